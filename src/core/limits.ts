@@ -1,0 +1,30 @@
+const MiB = 1024 * 1024;
+
+/** Node fires a longer timer at once. */
+export const MAX_TIMER_MS: number = 2 ** 31 - 1;
+
+export const DEFAULT_LIMITS = {
+  maxMessageBytes: 32 * MiB,
+  maxDepth: 128,
+  maxSchemaBytes: 1 * MiB,
+  maxTools: 10_000,
+  /** Schemas and descriptions of all tools together. */
+  maxTotalToolBytes: 128 * MiB,
+  maxConnections: 10_000,
+  maxCallsPerConnection: 10_000,
+  maxTotalCalls: 100_000,
+  /** Arguments of all running calls together. */
+  maxTotalArgumentBytes: 256 * MiB,
+  maxUnsentBytes: 128 * MiB,
+  maxTotalUnsentBytes: 256 * MiB,
+  stallTimeoutMs: 30_000,
+  /** How long a call may go without progress. */
+  callTimeoutMs: 60_000,
+  maxCallMs: 3_600_000,
+  shutdownGraceMs: 8_000,
+  recentCalls: 200,
+  maxMcpSessions: 1_000,
+  mcpSessionIdleMs: 1_800_000,
+};
+
+export type Limits = Readonly<typeof DEFAULT_LIMITS>;

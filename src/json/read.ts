@@ -1,0 +1,46 @@
+import { isUtf8 } from 'node:buffer';
+import { RawJson } from './raw-json.js';
+import { scanJson, type RawFields } from './scan.js';
+
+export interface JsonReading {
+  /** As `JSON.parse` gives it, except that each raw field that is present holds a `RawJson`. */
+  readonly value: unknown;
+  readonly depth: number;
+}
+
+/** From this size on a value stays in bytes: it is never decoded, and stays off the JavaScript heap. */
+const KEEP_BYTES_FROM = 1024;
+
+function rawSlice(bytes: Buffer, start: number, end: number): RawJson {
+  if (end - start >= KEEP_BYTES_FROM) {
+    const slice = bytes.subarray(start, end);
+    if (isUtf8(slice)) return new RawJson(Buffer.from(slice));
+  }
+  return new RawJson(bytes.toString('utf8', start, end));
+}
+
+/** Parses a message's envelope and leaves its payloads as they came. Keeps no reference to `bytes`. */
+export function readJson(bytes: Buffer, raw: RawFields): JsonReading | 'not JSON' | 'too many values' {
+  const layout = scanJson(bytes, raw);
+  if (typeof layout === 'string') return layout;
+  const { spans, depth } = layout;
+
+  // Each payload gives way to its index in `spans`, so JSON.parse settles which of two equal keys wins.
+  let envelope = '';
+  let copiedTo = 0;
+  for (let index = 0; index < spans.length; index += 2) {
+    envelope += bytes.toString('utf8', copiedTo, spans[index]) + index;
+    copiedTo = spans[index + 1]!;
+  }
+  const value: unknown = JSON.parse(envelope + bytes.toString('utf8', copiedTo));
+  if (spans.length === 0) return { value, depth };
+
+  const root = value as Record<string, Record<string, unknown> | null>;
+  const holder: Record<string, unknown> | null | undefined =
+    raw.within === undefined ? root : root[raw.within];
+  for (const key of raw.keys) {
+    const index = holder?.[key];
+    if (typeof index === 'number') holder![key] = rawSlice(bytes, spans[index]!, spans[index + 1]!);
+  }
+  return { value, depth };
+}
