@@ -1,0 +1,45 @@
+// The process that runs costly checks. Whatever one does to time or memory, it does here.
+import { createContext, Script } from 'node:vm';
+import { RawJson, type Text } from '../json/raw-json.js';
+import type { JsonSchema } from './ajv.js';
+import { createValidator, type Validator, type Verdict } from './validator.js';
+
+export interface CheckOrder {
+  readonly schema: Text;
+  readonly args: Text;
+}
+
+const TIME_LIMIT_MS = 3000;
+/** Plain checks of large arguments need time in proportion. */
+const EXTRA_MS_PER_MIB = 250;
+const MAX_CACHED_SCHEMAS = 100;
+
+const validators = new Map<string, Validator>();
+
+function check({ schema, args }: CheckOrder): Verdict {
+  const schemaText = schema.toString();
+  if (validators.size >= MAX_CACHED_SCHEMAS) validators.clear();
+  const validator = validators.get(schemaText) ?? createValidator(JSON.parse(schemaText) as JsonSchema);
+  validators.set(schemaText, validator);
+  return validator(new RawJson(args));
+}
+
+// Only a script can be given a timeout. With it, this process cannot outlive a killed hub for long.
+const scope = createContext({ check, order: undefined });
+const script = new Script('check(order)');
+
+function checkInTime(order: CheckOrder): Verdict {
+  scope.order = order;
+  const timeout = TIME_LIMIT_MS + Math.round((EXTRA_MS_PER_MIB * order.args.length) / 2 ** 20);
+  try {
+    return script.runInContext(scope, { timeout }) as Verdict;
+  } catch {
+    return { fault: 'cost' };
+  } finally {
+    scope.order = undefined;
+  }
+}
+
+process.on('message', (order: CheckOrder) => process.send?.({ verdict: checkInTime(order) }));
+// Ctrl+C reaches the whole process group, and the hub's last calls may still need checks.
+process.on('SIGINT', () => {});

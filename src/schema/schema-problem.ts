@@ -1,0 +1,43 @@
+import type { Ajv } from 'ajv';
+import type { Failure } from '../core/failure.js';
+import type { Limits } from '../core/limits.js';
+import type { RawJson } from '../json/raw-json.js';
+import { createAjv, dialectsOf, type Dialect, type JsonSchema } from './ajv.js';
+import { describeErrors } from './describe-errors.js';
+import { danglingReference } from './references.js';
+
+const META_SCHEMAS: Record<Dialect, string> = {
+  'draft-07': 'http://json-schema.org/draft-07/schema',
+  '2020-12': 'https://json-schema.org/draft/2020-12/schema',
+};
+const checkers: Partial<Record<Dialect, Ajv>> = {};
+
+function dialectProblem(schema: JsonSchema): string | undefined {
+  let problem: string | undefined;
+  for (const dialect of dialectsOf(schema)) {
+    const checker = (checkers[dialect] ??= createAjv(dialect, 'schemas'));
+    if (checker.validate(META_SCHEMAS[dialect], schema)) return undefined;
+    problem ??= describeErrors(checker.errors!.slice(0, 1), 'it');
+  }
+  return problem;
+}
+
+function problemIn(raw: RawJson, { maxSchemaBytes }: Limits): string | undefined {
+  if (!raw.isObject) return 'it must be an object, such as {"type": "object"}';
+  if (raw.size > maxSchemaBytes) return `it is over ${maxSchemaBytes} bytes (limits.maxSchemaBytes)`;
+  const schema = raw.parse() as JsonSchema;
+  const reference = danglingReference(schema);
+  if (reference !== undefined)
+    return `the "$ref" ${JSON.stringify(reference.slice(0, 200))} is not inside it`;
+  return dialectProblem(schema);
+}
+
+/** Checks a provider's or module's schema in linear time. Compiling is left to the tool's first call. */
+export function schemaProblem(raw: RawJson, limits: Limits): Failure | undefined {
+  const problem = problemIn(raw, limits);
+  if (problem === undefined) return undefined;
+  return {
+    code: 'INVALID_SCHEMA',
+    message: `The tool's JSON Schema is not valid: ${problem}. Correct the schema.`,
+  };
+}
