@@ -1,0 +1,58 @@
+import { resolvePointer } from '../schema/references.js';
+import { CommandError, EXIT_USAGE } from './command-error.js';
+
+type Schema = Readonly<Record<string, unknown>>;
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** `name=007` stays text for a string field. For any other, JSON is taken as typed, digit for digit. */
+function valueJson(typed: string, takesText: boolean): string {
+  return !takesText && isJson(typed) ? typed : JSON.stringify(typed);
+}
+
+function acceptsText(field: unknown, root: Schema, depth: number = 0): boolean {
+  if (typeof field !== 'object' || field === null || depth > 8) return false;
+  const { type, enum: choices, const: constant, $ref, anyOf, oneOf, allOf } = field as Schema;
+  const target = typeof $ref === 'string' ? resolvePointer(root, $ref) : undefined;
+  return (
+    [type].flat().includes('string') ||
+    [choices, constant].flat().some((choice) => typeof choice === 'string') ||
+    [target, anyOf, oneOf, allOf].flat().some((branch) => acceptsText(branch, root, depth + 1))
+  );
+}
+
+/** The JSON text of a call's arguments, from one JSON object or from `key=value` words. */
+export async function argumentsJson(
+  words: readonly string[],
+  loadSchema: () => Promise<Schema>,
+): Promise<string> {
+  if (words.length === 0) return '{}';
+  if (/^\s*'?\{/.test(words[0]!)) {
+    if (words.length === 1 && isJson(words[0]!)) return words[0]!;
+    const remedy = 'Some shells remove quotes, so key=value is safer, as in: notation=2d6';
+    throw new CommandError(`The arguments are not one valid JSON object. ${remedy}`, EXIT_USAGE);
+  }
+  const schema = await loadSchema();
+  const fields = new Map<string, string>();
+  for (const word of words) {
+    const [, key, typed] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
+    if (key === undefined) {
+      throw new CommandError(
+        `"${word}" is not key=value. Put quotes around a value that has spaces.`,
+        EXIT_USAGE,
+      );
+    }
+    if (fields.has(key))
+      throw new CommandError(`"${key}" is given twice. Write a list as ${key}=[1,2].`, EXIT_USAGE);
+    const field = (schema.properties as Schema | undefined)?.[key] ?? schema.additionalProperties;
+    fields.set(key, `${JSON.stringify(key)}:${valueJson(typed!, acceptsText(field, schema))}`);
+  }
+  return `{${[...fields.values()].join(',')}}`;
+}

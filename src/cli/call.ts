@@ -1,0 +1,76 @@
+import { ClientError, type HubClient } from '../client/hub-client.js';
+import type { RawJson } from '../json/raw-json.js';
+import { readJson } from '../json/read.js';
+import { escapeToOneLine } from '../text/escape-controls.js';
+import { argumentsJson } from './call-arguments.js';
+import { CommandError, EXIT_USAGE } from './command-error.js';
+import { withHub } from './connect.js';
+import type { ClientOptions } from './options.js';
+import { print, printJson } from './output.js';
+
+export interface CallOptions extends ClientOptions {
+  readonly timeout?: string;
+}
+
+interface ContentBlock {
+  readonly type?: string;
+  readonly text?: string;
+}
+
+function parseTimeout(typed: string | undefined): number | undefined {
+  if (typed === undefined) return undefined;
+  if (/^[1-9]\d*$/.test(typed)) return Number(typed);
+  throw new CommandError('--timeout takes a number of milliseconds, such as 120000.', EXIT_USAGE);
+}
+
+/** The result as the tool wrote it, so that large integers keep their digits. */
+async function callForRawResult(
+  client: HubClient,
+  name: string,
+  args: string,
+  timeoutMs?: number,
+): Promise<RawJson> {
+  let reply = '';
+  client.on('tool_execution_completed', (_data, text) => (reply = text));
+  await client.callWithJson(name, args, {
+    timeoutMs,
+    onStatus: ({ message }) => message && console.error(escapeToOneLine(message)),
+  });
+  const reading = readJson(Buffer.from(reply), { within: 'data', keys: ['result'] });
+  return (reading as { value: { data: { result: RawJson } } }).value.data.result;
+}
+
+function printReadable(raw: RawJson): void {
+  const result = raw.parse();
+  if (typeof result === 'string') return print(result);
+  const content = (result as { content?: (ContentBlock | null)[] } | null)?.content;
+  if (
+    Array.isArray(content) &&
+    content.length > 0 &&
+    content.every((block) => typeof block?.type === 'string')
+  ) {
+    return print(content.map((block) => block?.text ?? `[${block?.type}: add --json to see it]`).join('\n'));
+  }
+  // Indenting would round an integer past 2^53.
+  if (/\d{16}/.test(raw.text())) print(raw.onOneLine().text());
+  else printJson(result);
+}
+
+export function call(name: string, words: readonly string[], options: CallOptions): Promise<void> {
+  const timeoutMs = parseTimeout(options.timeout);
+  return withHub(options, async (client) => {
+    const args = await argumentsJson(words, async () => {
+      const { tools } = await client.request('list_tools', {});
+      return tools.find((tool) => tool.name === name)?.schema ?? {};
+    });
+    try {
+      const result = await callForRawResult(client, name, args, timeoutMs);
+      if (options.json) print(result.onOneLine().text());
+      else printReadable(result);
+    } catch (error) {
+      if (!(error instanceof ClientError)) throw error;
+      if (options.json) printJson({ error: { code: error.code, message: error.message } });
+      throw new CommandError(`${error.code}: ${error.message}`);
+    }
+  });
+}

@@ -1,0 +1,65 @@
+import WebSocket from 'ws';
+import { isLoopbackUrl } from '../access/loopback.js';
+import { readToken, tokenFromVariable } from '../access/token.js';
+import { ClientError, HubClient } from '../client/hub-client.js';
+import { locateHome } from '../config/home.js';
+import { readText } from '../files/private-file.js';
+import { CommandError, EXIT_USAGE } from './command-error.js';
+import type { ClientOptions } from './options.js';
+
+export class HubNotRunning extends CommandError {
+  constructor(where: string) {
+    super(`The hub is not running (${where}). Start it with "mcp-hub start", then try again.`);
+  }
+}
+
+export interface HubLocation {
+  /** With the scheme `ws` or `wss`. */
+  readonly url: string;
+  readonly token: string | undefined;
+}
+
+function webSocketUrl(typed: string): string {
+  const url = (typed.includes('://') ? typed : `ws://${typed}`).replace(/^http/i, 'ws');
+  if (/^wss?:/i.test(url) && URL.canParse(url)) return url;
+  throw new CommandError(
+    `"${typed}" is not a hub's address. One looks like ws://localhost:5005.`,
+    EXIT_USAGE,
+  );
+}
+
+/** Read afresh for each connection, since the port and the token can change. */
+export function locateHub(options: ClientOptions): HubLocation {
+  const home = locateHome(options.home);
+  const ownUrl = readText(home.address)?.trim();
+  const typed = options.url ?? ownUrl;
+  if (typed === undefined)
+    throw new HubNotRunning(`none has been started with the home folder ${home.folder}`);
+  const url = webSocketUrl(typed);
+  // This computer's token is not for another computer's hub.
+  return { url, token: url === ownUrl || isLoopbackUrl(url) ? readToken(home) : tokenFromVariable() };
+}
+
+/** Connects with no subscriptions, runs `use`, and disconnects. */
+export async function withHub<Result>(
+  options: ClientOptions,
+  use: (client: HubClient) => Promise<Result>,
+): Promise<Result> {
+  const { url, token } = locateHub(options);
+  const headers = token === undefined ? {} : { authorization: `Bearer ${token}` };
+  const client = new HubClient(new WebSocket(url, { headers, maxPayload: 0, perMessageDeflate: false }));
+  try {
+    await client.welcome;
+  } catch (error) {
+    if (!(error instanceof ClientError && error.code === 'REFUSED'))
+      throw new HubNotRunning(`nothing answers at ${url}`);
+    const remedy = "Give that hub's home folder with --home, or its token in the variable MCP_HUB_TOKEN.";
+    throw new CommandError(`The hub at ${url} refused this command. ${remedy} It said: ${error.message}`);
+  }
+  try {
+    await client.request('subscribe', { events: [] });
+    return await use(client);
+  } finally {
+    client.close();
+  }
+}

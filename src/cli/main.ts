@@ -1,0 +1,19 @@
+import { CommanderError } from 'commander';
+import { HubError, messageOf } from '../core/failure.js';
+import { escapeControls } from '../text/escape-controls.js';
+import { CommandError, EXIT_FAILED, EXIT_USAGE } from './command-error.js';
+import { createProgram } from './program.js';
+
+function exitStatusOf(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_USAGE;
+  if (error instanceof CommandError) return error.exitStatus;
+  return error instanceof HubError && error.code === 'INVALID_CONFIG' ? EXIT_USAGE : EXIT_FAILED;
+}
+
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  // Commander has printed its own.
+  if (!(error instanceof CommanderError)) console.error(escapeControls(messageOf(error)));
+  process.exitCode = exitStatusOf(error);
+}

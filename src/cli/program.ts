@@ -1,0 +1,58 @@
+// Every command's name, options and help. Each one's code is loaded only when it runs, to keep starts quick.
+import { Command } from 'commander';
+import { VERSION } from '../package.js';
+import { withClientOptions, withExamples, withHomeOption, type ClientOptions } from './options.js';
+import type { CallOptions } from './call.js';
+import type { StartOptions } from './start.js';
+import type { TokenOptions } from './token.js';
+
+export function createProgram(): Command {
+  const program = new Command('mcp-hub')
+    .description('Tools for SillyTavern characters: dice, search, memory, files and any MCP server.')
+    .version(VERSION)
+    .showHelpAfterError('Add --help to see how to use this command.')
+    .exitOverride();
+  withExamples(program, ['start', 'tools', 'call roll_dice notation=2d6']);
+  const add = (usage: string, description: string, examples: string[]): Command =>
+    withExamples(program.command(usage).description(description), examples);
+
+  withHomeOption(add('start', 'run the hub until Ctrl+C', ['start', 'start --port 5006 --log-level debug']))
+    .option('--port <number>', 'the port to listen on; 0 picks a free one (default: 5005)')
+    .option('--host <address>', 'the address to listen on (default: this computer only)')
+    .option('--tools-dir <folder>', 'the folder of tool modules (default: tools in the home folder)')
+    .option('--log-level <level>', 'debug, info, warn or error (default: info)')
+    .option('--no-guests', 'require the token even from programs on this computer')
+    .option('--engine <name>', 'uws or node (default: uws wherever it loads)')
+    .action(async (options: StartOptions) => (await import('./start.js')).start(options));
+
+  withClientOptions(
+    add('status', 'show whether the hub runs, and how busy it is', ['status', 'status --json']),
+  ).action(async (options: ClientOptions) => (await import('./status.js')).status(options));
+
+  withClientOptions(add('tools', 'list the tools', ['tools', 'tools --json'])).action(
+    async (options: ClientOptions) => (await import('./tools.js')).tools(options),
+  );
+
+  const callExamples = ['call roll_dice notation=2d6+3', `call roll_dice '{"notation": "4d6kh3"}'`];
+  withClientOptions(
+    add('call <name> [arguments...]', 'call a tool with key=value pairs or one JSON object', callExamples),
+  )
+    .option('--timeout <ms>', 'how long to wait without progress')
+    .action(async (name: string, words: string[], options: CallOptions) =>
+      (await import('./call.js')).call(name, words, options),
+    );
+
+  withClientOptions(
+    add('watch', 'show calls and tool changes as they happen', ['watch', 'watch --json']),
+  ).action(async (options: ClientOptions) => (await import('./watch.js')).watch(options));
+
+  withHomeOption(add('token', "print the hub's token", ['token', 'token --rotate']))
+    .option('--rotate', 'replace it first; every browser must then pair again')
+    .action(async (options: TokenOptions) => (await import('./token.js')).token(options));
+
+  withClientOptions(add('pair', 'print a new pairing code for SillyTavern', ['pair'])).action(
+    async (options: ClientOptions) => (await import('./pair.js')).pair(options),
+  );
+
+  return program;
+}

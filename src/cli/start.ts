@@ -1,0 +1,40 @@
+import { locateHome, prepareHome } from '../config/home.js';
+import { LiveConfig } from '../config/live-config.js';
+import { readOverrides, type Flags } from '../config/settings.js';
+import { startDaemon } from '../daemon/daemon.js';
+import { openLog } from '../log/log.js';
+import type { HomeOptions } from './options.js';
+
+export type StartOptions = HomeOptions & Flags;
+
+/** SIGHUP is also what Windows sends when the console window is closed. */
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
+
+/** The listeners stay: `npm start` passes Ctrl+C on, so it arrives twice. */
+function stopRequested(): Promise<void> {
+  return new Promise((resolve) => {
+    for (const signal of STOP_SIGNALS) process.on(signal, () => resolve());
+  });
+}
+
+export async function start(options: StartOptions): Promise<void> {
+  // Commander says true when --no-guests is absent, which must not override the config.
+  const overrides = readOverrides({ ...options, guests: options.guests === false ? false : undefined });
+  const home = locateHome(options.home);
+  prepareHome(home);
+  const config = new LiveConfig(home, overrides);
+  const log = await openLog(config.settings.logLevel);
+  const stopping = stopRequested();
+  const daemon = await startDaemon(config, log);
+  const nextSteps =
+    'Keep this window open; Ctrl+C stops the hub. In another, try: mcp-hub call roll_dice notation=2d6';
+  log.announce(`Settings are in ${home.config}.\n${nextSteps}`);
+
+  await stopping;
+  log.logger.info('Stopping. Running calls get a few seconds to finish.');
+  await daemon.stop();
+  log.logger.info('Stopped.');
+  await log.drain();
+  // Clients that do not answer the close frame would keep the process alive.
+  process.exit(0);
+}

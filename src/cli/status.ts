@@ -1,0 +1,26 @@
+import { withHub } from './connect.js';
+import type { ClientOptions } from './options.js';
+import { printJson, printTable } from './output.js';
+
+function duration(milliseconds: number): string {
+  const minutes = Math.floor(milliseconds / 60_000);
+  if (minutes === 0) return `${Math.floor(milliseconds / 1000)} s`;
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+export async function status(options: ClientOptions): Promise<void> {
+  const hub = await withHub(options, (client) => client.request('get_status', {}));
+  if (options.json) return printJson(hub);
+  const lock = (fixedBy: string | undefined): string => (fixedBy ? ` (locked by ${fixedBy})` : '');
+  printTable([
+    ['Version', hub.version],
+    ['Running for', duration(hub.uptimeMs)],
+    ['Host', hub.host],
+    ['Port', hub.port + lock(hub.locked.port)],
+    ['Engine', hub.engine],
+    ['Log level', hub.logLevel + lock(hub.locked.logLevel)],
+    ['Clients', `${hub.clients} (this command is one)`],
+    ['Tools', hub.tools],
+    ['Calls in flight', hub.callsInFlight],
+  ]);
+}

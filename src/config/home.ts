@@ -1,0 +1,51 @@
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { HubError, messageOf } from '../core/failure.js';
+import { writePrivateFile } from '../files/private-file.js';
+import { packagePath } from '../package.js';
+
+/** The paths in the folder where the hub keeps everything. */
+export interface Home {
+  readonly folder: string;
+  readonly config: string;
+  readonly token: string;
+  /** The running hub's URL. */
+  readonly address: string;
+  /** Present once a browser has paired. */
+  readonly paired: string;
+  readonly tools: string;
+}
+
+/** Expands `~`, which Windows shells and config files leave as it is. */
+export function resolveUserPath(path: string, base: string = '.'): string {
+  return resolve(
+    base,
+    path.replace(/^~(?=$|[\\/])/, () => homedir()),
+  );
+}
+
+export function locateHome(flag: string | undefined): Home {
+  const folder = resolveUserPath(flag || process.env.MCP_HUB_HOME || '~/.mcp-hub');
+  return {
+    folder,
+    config: join(folder, 'config.json'),
+    token: join(folder, 'token'),
+    address: join(folder, 'address'),
+    paired: join(folder, 'paired'),
+    tools: join(folder, 'tools'),
+  };
+}
+
+/** Makes the folder and a commented `config.json`, where they are missing. */
+export function prepareHome(home: Home): void {
+  try {
+    mkdirSync(home.folder, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    const remedy = 'Choose a folder that you may write to, with --home.';
+    throw new HubError('INVALID_CONFIG', `Could not make ${home.folder} (${messageOf(error)}). ${remedy}`);
+  }
+  if (!existsSync(home.config)) {
+    writePrivateFile(home.config, readFileSync(packagePath('config/config.example.jsonc'), 'utf8'));
+  }
+}

@@ -1,0 +1,46 @@
+import { HubError } from '../core/failure.js';
+import { Signal } from '../core/signal.js';
+import { editConfig, readConfig, type ConfigEdit } from './config-file.js';
+import type { Home } from './home.js';
+import type { Config } from './schema.js';
+import { resolveSettings, type Overrides, type Settings } from './settings.js';
+
+/** The running hub's view of `config.json`: the last version that was valid. */
+export class LiveConfig {
+  /** Carries the settings from before the change. */
+  readonly changed: Signal<Settings> = new Signal();
+  file: Config;
+  settings: Settings;
+
+  constructor(
+    readonly home: Home,
+    readonly overrides: Overrides,
+  ) {
+    this.file = readConfig(home.config) ?? {};
+    this.settings = resolveSettings(home, this.file, overrides);
+  }
+
+  /** Throws, and changes nothing, if the file is broken or empty. */
+  reload(): void {
+    const file = readConfig(this.home.config);
+    if (!file && Object.keys(this.file).length > 0) {
+      throw new HubError(
+        'INVALID_CONFIG',
+        `${this.home.config} is empty or gone. For default settings, write {} in it.`,
+      );
+    }
+    // Compared as text, since the order of servers matters.
+    if (!file || JSON.stringify(file) === JSON.stringify(this.file)) return;
+    const before = this.settings;
+    this.file = file;
+    this.settings = resolveSettings(this.home, file, this.overrides);
+    this.changed.emit(before);
+  }
+
+  /** Saves the edits and applies them before it returns. */
+  edit(edits: readonly ConfigEdit[]): void {
+    this.reload();
+    editConfig(this.home.config, edits);
+    this.reload();
+  }
+}

@@ -1,0 +1,134 @@
+import { rmSync } from 'node:fs';
+import type { LiveConfig } from '../config/live-config.js';
+import { parseSetting, type Settings } from '../config/settings.js';
+import { HubError, messageOf } from '../core/failure.js';
+import type { Limits } from '../core/limits.js';
+import { Signal } from '../core/signal.js';
+import type { HubControls } from '../doors/ws/door.js';
+import { readText, writePrivateFile } from '../files/private-file.js';
+import type { Log } from '../log/log.js';
+import type { Engine } from '../net/engine.js';
+import { Listener, type Address } from '../net/listener.js';
+
+/** Settings that are read once, at the start. */
+const NEEDS_RESTART: Record<string, (settings: Settings) => unknown> = {
+  engine: (settings) => settings.engine,
+  toolsDir: (settings) => settings.toolsDir,
+  'limits.maxMessageBytes': (settings) => settings.limits.maxMessageBytes,
+  'limits.recentCalls': (settings) => settings.limits.recentCalls,
+};
+
+/** Keeps the running hub in step with its settings, whether the file or a member changes them. */
+export class Controls implements HubControls {
+  readonly changed: Signal = new Signal();
+  private listening: { engine: Engine; listener: Listener } | undefined;
+  /** Moves wait for one another, so that two cannot both bind. */
+  private lastMove: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly config: LiveConfig,
+    private readonly limits: Limits,
+    private readonly log: Log,
+  ) {
+    config.changed.listen((before) => this.apply(before));
+  }
+
+  async listen(engine: Engine): Promise<void> {
+    this.listening = { engine, listener: new Listener(engine) };
+    await this.moveTo(this.config.settings);
+  }
+
+  stopListening(): void {
+    const { listener } = this.listening!;
+    listener.release();
+    // A second hub with the same home folder may have put its own address there.
+    const { address } = this.config.home;
+    if (readText(address)?.trim() === listener.url) rmSync(address);
+  }
+
+  describe(): ReturnType<HubControls['describe']> {
+    const { engine, listener } = this.listening!;
+    const { port, logLevel } = this.config.overrides.fixedBy;
+    return {
+      engine: engine.name,
+      ...listener.address,
+      logLevel: this.config.settings.logLevel,
+      locked: { port, logLevel },
+    };
+  }
+
+  async change(wanted: Parameters<HubControls['change']>[0]): Promise<void> {
+    const edits = (['port', 'logLevel'] as const)
+      .filter((name) => wanted[name] !== undefined)
+      .map((name) => ({ path: [name], value: this.checked(name, wanted[name]) }));
+    if (edits.length === 0) return;
+    const before = this.listening!.listener.address;
+    if (wanted.port !== undefined) await this.moveTo({ host: before.host, port: wanted.port });
+    try {
+      this.config.edit(edits);
+    } catch (error) {
+      await this.moveTo(before);
+      throw error;
+    }
+  }
+
+  private checked(name: 'port' | 'logLevel', value: unknown): unknown {
+    const fixedBy = this.config.overrides.fixedBy[name];
+    if (fixedBy) {
+      throw new HubError(
+        'SETTING_LOCKED',
+        `"${name}" is locked by ${fixedBy}. Start the hub without that to change it here.`,
+      );
+    }
+    if (value === 0)
+      throw new HubError('INVALID_CONFIG', 'Port 0 would differ at each start. Choose one, such as 5005.');
+    return parseSetting(name, value, name);
+  }
+
+  private apply(before: Settings): void {
+    const { settings } = this.config;
+    const { logger } = this.log;
+    logger.level = settings.logLevel;
+    const { maxMessageBytes, recentCalls } = this.limits;
+    Object.assign(this.limits, settings.limits, { maxMessageBytes, recentCalls });
+    for (const [name, valueIn] of Object.entries(NEEDS_RESTART)) {
+      if (valueIn(settings) !== valueIn(before)) logger.warn(`Restart the hub to apply the new "${name}".`);
+    }
+    if (settings.host !== before.host || settings.port !== before.port) {
+      this.moveTo(settings).catch((error: unknown) =>
+        logger.error(`The hub stays where it is. ${messageOf(error)}`),
+      );
+    }
+    this.changed.emit();
+  }
+
+  private moveTo(address: Address): Promise<void> {
+    const move = this.lastMove.then(async () => {
+      const { listener } = this.listening!;
+      const before = listener.address;
+      await listener.moveTo(address);
+      if (listener.address !== before) this.publishAddress();
+    });
+    this.lastMove = move.catch(() => {});
+    return move;
+  }
+
+  private publishAddress(): void {
+    const { engine, listener } = this.listening!;
+    const { host, port } = listener.address;
+    try {
+      writePrivateFile(this.config.home.address, `${listener.url}\n`);
+    } catch (error) {
+      this.log.logger.warn(`${messageOf(error)} Until then, commands need --url ${listener.url}.`);
+    }
+    const where =
+      host === 'localhost' ? `ws://localhost:${port}, for this computer only` : `${host}, port ${port}`;
+    this.log.announce(`mcp-hub is listening on ${where}.`, {
+      url: listener.url,
+      host,
+      port,
+      engine: engine.name,
+    });
+    this.changed.emit();
+  }
+}

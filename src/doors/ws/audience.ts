@@ -1,0 +1,58 @@
+import type { Role } from '../../core/tool.js';
+import type { Text } from '../../json/raw-json.js';
+import type { BroadcastType } from '../../protocol/messages.js';
+import type { Connection } from './connection.js';
+
+/** The connections that subscribe to one broadcast type. */
+export class Audience {
+  private readonly byRole: Record<Role, Set<Connection>> = { guest: new Set(), member: new Set() };
+
+  /** Lets a broadcast that nobody takes cost nothing. */
+  get isEmpty(): boolean {
+    return this.byRole.guest.size === 0 && this.byRole.member.size === 0;
+  }
+
+  set(connection: Connection, isSubscribed: boolean): void {
+    if (isSubscribed) this.byRole[connection.role].add(connection);
+    else this.byRole[connection.role].delete(connection);
+  }
+
+  has(connection: Connection): boolean {
+    return this.byRole[connection.role].has(connection);
+  }
+
+  /** Builds the message only if somebody other than `except` takes it, and encodes it once. */
+  send(to: Role | 'everyone', build: () => Text, except?: unknown): void {
+    const groups = to === 'everyone' ? [this.byRole.member, this.byRole.guest] : [this.byRole[to]];
+    let message: Text | undefined;
+    for (const group of groups) {
+      for (const connection of group) {
+        if (connection === except) continue;
+        // The second reader makes bytes worth their cost.
+        message =
+          message === undefined ? build() : typeof message === 'string' ? Buffer.from(message) : message;
+        connection.send(message);
+      }
+    }
+  }
+}
+
+export type Audiences = Readonly<Record<BroadcastType, Audience>>;
+
+export function createAudiences(): Audiences {
+  return {
+    tool_registered: new Audience(),
+    tool_unregistered: new Audience(),
+    tool_execution_started: new Audience(),
+    tool_execution_status: new Audience(),
+    tool_execution_completed: new Audience(),
+    tool_execution_failed: new Audience(),
+    status_changed: new Audience(),
+    servers_changed: new Audience(),
+  };
+}
+
+/** Replaces the connection's subscriptions. */
+export function subscribe(audiences: Audiences, connection: Connection, types: readonly string[]): void {
+  for (const [type, audience] of Object.entries(audiences)) audience.set(connection, types.includes(type));
+}

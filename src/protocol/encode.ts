@@ -1,0 +1,87 @@
+// The hub's messages as text. Those that carry a payload are put together around its original text.
+import type { Call, Outcome, Progress } from '../core/call.js';
+import type { ErrorCode, Failure } from '../core/failure.js';
+import type { Tool } from '../core/tool.js';
+import type { Text } from '../json/raw-json.js';
+import type { RequestIds } from './decode.js';
+import type { HubMessages } from './messages.js';
+import type { RequestId } from './requests.js';
+
+const STATUS_CODES: Partial<Record<ErrorCode, string>> = {
+  TOOL_NOT_FOUND: 'ERROR_100',
+  INVALID_ARGUMENTS: 'ERROR_101',
+  TIMEOUT: 'ERROR_102',
+};
+
+const quote = JSON.stringify;
+
+/** The end of a message's `data`. */
+const closing = (requestId?: RequestId): string =>
+  requestId === undefined || requestId === null ? '}}' : `,"requestId":${quote(requestId)}}}`;
+
+export function encode<Type extends keyof HubMessages>(
+  type: Type,
+  data: HubMessages[Type],
+  requestId?: RequestId,
+): string {
+  return quote({ type, data: requestId === undefined || requestId === null ? data : { ...data, requestId } });
+}
+
+export function encodeError({ code, message }: Failure, { requestId, executionId }: RequestIds): string {
+  return quote({
+    type: 'error',
+    error: { code, message },
+    data: { requestId: requestId ?? undefined, executionId },
+  });
+}
+
+function toolFields({ name, definition, source, revision }: Tool): string {
+  const { description, schema } = definition;
+  return `"name":${quote(name)},"description":${quote(description)},"source":${quote(source.label)},"revision":"${revision}","schema":${schema.text()}`;
+}
+
+export function encodeTool(tool: Tool, requestId?: RequestId): string {
+  return `{"type":"tool_registered","data":{${toolFields(tool)}${closing(requestId)}`;
+}
+
+export function encodeTools(tools: readonly Tool[], requestId: RequestId): string {
+  const list = tools.map((tool) => `{${toolFields(tool)}}`).join(',');
+  return `{"type":"tools","data":{"tools":[${list}]${closing(requestId)}`;
+}
+
+export function encodeCall(
+  type: 'execute_tool' | 'tool_execution_started',
+  executionId: string,
+  call: Call,
+): Text {
+  const opening = `{"type":"${type}","data":{"executionId":${quote(executionId)},"name":${quote(call.name)},"args":`;
+  return call.args.between(opening, '}}');
+}
+
+export function encodeEnding(
+  { executionId }: Call,
+  { failure, result }: Outcome,
+  requestId?: RequestId,
+): Text {
+  if (failure) {
+    const error = { code: failure.toolCode ?? failure.code, message: failure.message };
+    return encode('tool_execution_failed', { executionId, error }, requestId);
+  }
+  const opening = `{"type":"tool_execution_completed","data":{"executionId":${quote(executionId)},"result":`;
+  return result.between(opening, closing(requestId));
+}
+
+export function encodeRunningStatus({ executionId }: Call): string {
+  return encode('tool_execution_status', { executionId, status: 'running', message: 'The tool is running.' });
+}
+
+export function encodeFinalStatus({ executionId }: Call, failure: Failure | undefined): string {
+  if (!failure)
+    return encode('tool_execution_status', { executionId, status: 'success', message: 'The tool finished.' });
+  const code = STATUS_CODES[failure.code] ?? 'ERROR_103';
+  return encode('tool_execution_status', { executionId, status: 'failed', message: failure.message, code });
+}
+
+export function encodeProgress({ executionId }: Call, { message = '', progress, total }: Progress): string {
+  return encode('tool_execution_status', { executionId, status: 'running', message, progress, total });
+}

@@ -1,0 +1,111 @@
+// The WebSocket protocol as clients see it. Types only, so that the browser bundle can share them.
+import type { CallRecord } from '../core/call-history.js';
+import type { Progress } from '../core/call.js';
+import type { Limits } from '../core/limits.js';
+import type { McpObject, ServerStatus } from '../core/servers.js';
+import type { Role } from '../core/tool.js';
+
+export type { CallRecord, Progress, ServerStatus };
+
+export type LogLevel = 'debug' | 'info' | 'warn' | 'error';
+export type Engine = 'uws' | 'node';
+
+export interface WireError {
+  code: string | number;
+  message: string;
+}
+
+export interface ToolInfo {
+  name: string;
+  schema: Record<string, unknown>;
+  description: string;
+  /** `provider`, `module` or `server:NAME`. */
+  source: string;
+  revision: string;
+}
+
+export interface HubStatus {
+  version: string;
+  engine: Engine;
+  uptimeMs: number;
+  host: string;
+  port: number;
+  logLevel: LogLevel;
+  /** For each setting that cannot be changed here, the flag or variable that fixes it. */
+  locked: { port?: string; logLevel?: string };
+  clients: number;
+  tools: number;
+  callsInFlight: number;
+}
+
+export interface ExecutionStatus extends Progress {
+  executionId: string;
+  status: 'running' | 'success' | 'failed';
+  message: string;
+  code?: string;
+}
+
+/** The `data` of each message that the hub sends. */
+export interface HubMessages {
+  welcome: { version: string; role: Role; limits: Limits; token?: string };
+  tool_registered: ToolInfo;
+  tool_unregistered: { name: string };
+  tools: { tools: ToolInfo[] };
+  subscribed: { events: BroadcastType[] };
+  execute_tool: { executionId: string; name: string; args: unknown };
+  cancel_execution: { executionId: string };
+  tool_execution_started: { executionId: string; name: string; args: unknown };
+  tool_execution_status: ExecutionStatus;
+  tool_execution_completed: { executionId: string; result: unknown };
+  tool_execution_failed: { executionId: string; error: WireError };
+  resources: { resources: McpObject[]; resourceTemplates: McpObject[] };
+  resource: { uri: string; contents: McpObject[] };
+  status: HubStatus;
+  status_changed: HubStatus;
+  pairing_code: { code: string };
+  calls: { calls: CallRecord[] };
+  servers: { servers: ServerStatus[] };
+  servers_changed: { servers: ServerStatus[] };
+  server_proposed: { proposalId: string; names: string[] };
+}
+
+export type BroadcastType =
+  | 'tool_registered'
+  | 'tool_unregistered'
+  | 'tool_execution_started'
+  | 'tool_execution_status'
+  | 'tool_execution_completed'
+  | 'tool_execution_failed'
+  // These two reach only members who ask for them.
+  | 'status_changed'
+  | 'servers_changed';
+
+type Exchange<Data, Reply extends keyof HubMessages> = { data: Data; reply: Reply };
+type Nothing = Record<string, never>;
+
+/** Each request that has exactly one reply: its `data`, and the reply's type. */
+export interface Exchanges {
+  register_tool: Exchange<
+    { name: string; schema: unknown; description?: string; timeoutMs?: number },
+    'tool_registered'
+  >;
+  unregister_tool: Exchange<{ name: string }, 'tool_unregistered'>;
+  list_tools: Exchange<Nothing, 'tools'>;
+  subscribe: Exchange<{ events: BroadcastType[] }, 'subscribed'>;
+  list_resources: Exchange<Nothing, 'resources'>;
+  read_resource: Exchange<{ uri: string }, 'resource'>;
+  get_status: Exchange<Nothing, 'status'>;
+  list_calls: Exchange<Nothing, 'calls'>;
+  change_settings: Exchange<{ port?: number; logLevel?: LogLevel }, 'status'>;
+  create_pairing_code: Exchange<Nothing, 'pairing_code'>;
+  list_servers: Exchange<Nothing, 'servers'>;
+  enable_server: Exchange<{ name: string }, 'servers'>;
+  disable_server: Exchange<{ name: string }, 'servers'>;
+  restart_server: Exchange<{ name: string }, 'servers'>;
+  remove_server: Exchange<{ name: string }, 'servers'>;
+  /** `config` is the text that the user pasted, in any dialect that `server import` reads. */
+  propose_server: Exchange<{ config: string }, 'server_proposed'>;
+  confirm_server: Exchange<{ proposalId: string; code: string }, 'servers'>;
+}
+
+export type ReplyTo<Type extends keyof Exchanges> = HubMessages[Exchanges[Type]['reply']];

@@ -1,0 +1,82 @@
+// What clients may send: one zod schema for the `data` of each message type.
+import * as z from 'zod';
+import { RawJson } from '../json/raw-json.js';
+import type { BroadcastType } from './messages.js';
+
+/** What a client hears until it subscribes. */
+export const DEFAULT_BROADCASTS = [
+  'tool_registered',
+  'tool_unregistered',
+  'tool_execution_started',
+  'tool_execution_status',
+  'tool_execution_completed',
+  'tool_execution_failed',
+] as const satisfies BroadcastType[];
+
+const broadcastType = z.enum([...DEFAULT_BROADCASTS, 'status_changed', 'servers_changed']);
+
+/** Ids and names are repeated in replies and logs, so they are kept short. */
+const MAX_LABEL_LENGTH = 1024;
+const label = z.string().max(MAX_LABEL_LENGTH);
+
+export const executionId = label.min(1);
+export const requestId = z.union([label, z.number()]);
+
+const payload = z.instanceof(RawJson, { error: 'Missing: expected a JSON value' });
+const timeoutMs = z.number().positive().nullish();
+const base = { requestId: requestId.nullish() };
+const nothing = z.object(base);
+
+/** A provider's failure must end the call however it is worded. */
+const toolError = z
+  .union([
+    z.string().transform((message) => ({ message, code: undefined })),
+    z.object({
+      message: z.string().optional().catch(undefined),
+      code: requestId.optional().catch(undefined),
+    }),
+  ])
+  .optional()
+  .catch(undefined);
+
+export const REQUEST_SCHEMAS = {
+  register_tool: z.object({
+    ...base,
+    name: z.string(),
+    schema: payload,
+    description: z.string().nullish(),
+    timeoutMs,
+  }),
+  unregister_tool: z.object({ ...base, name: label }),
+  list_tools: nothing,
+  subscribe: z.object({ ...base, events: z.array(broadcastType) }),
+
+  execute_tool: z.object({
+    ...base,
+    executionId,
+    name: label.nullish(),
+    toolName: label.nullish(),
+    args: payload.optional(),
+    timeoutMs,
+    revision: label.nullish(),
+  }),
+  cancel_execution: z.object({ ...base, executionId }),
+  tool_execution_completed: z.object({ executionId, result: payload.optional() }),
+  tool_execution_failed: z.object({ executionId, error: toolError }),
+  tool_execution_status: z.object({
+    executionId,
+    status: z.enum(['running', 'success', 'failed']).default('running'),
+    message: z.string().nullish(),
+    progress: z.number().nullish(),
+    total: z.number().nullish(),
+  }),
+
+  get_status: nothing,
+  list_calls: nothing,
+  change_settings: z.object({ ...base, port: z.number().optional(), logLevel: label.optional() }),
+  create_pairing_code: nothing,
+};
+
+export type RequestType = keyof typeof REQUEST_SCHEMAS;
+export type RequestData<Type extends RequestType> = z.output<(typeof REQUEST_SCHEMAS)[Type]>;
+export type RequestId = z.output<typeof requestId> | null | undefined;
