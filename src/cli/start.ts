@@ -14,6 +14,9 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 function stopRequested(): Promise<void> {
   return new Promise((resolve) => {
     for (const signal of STOP_SIGNALS) process.on(signal, () => resolve());
+    // A parent that forked the hub, such as SillyTavern, stops it by letting go. Windows has no signal for that.
+    process.on('disconnect', resolve);
+    if (process.send && !process.connected) resolve();
   });
 }
 
