@@ -1,0 +1,20 @@
+// A digest of all that goes into dist/. The build records it, so that the plugin can tell a stale build.
+import { createHash } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+
+export const STAMP_FILE = join(root, 'dist', 'source-stamp');
+
+export function sourceStamp() {
+  const sources = readdirSync(join(root, 'src'), { recursive: true })
+    .filter((path) => path.endsWith('.ts'))
+    .map((path) => `src/${path.replaceAll('\\', '/')}`);
+  const hash = createHash('sha256');
+  for (const path of ['package.json', 'package-lock.json', 'scripts/build.js', ...sources.sort()]) {
+    hash.update(`${path}\0`).update(readFileSync(join(root, path)));
+  }
+  return hash.digest('hex');
+}

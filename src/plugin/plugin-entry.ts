@@ -1,0 +1,78 @@
+import { existsSync } from 'node:fs';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { setTimeout as delay } from 'node:timers/promises';
+import { locateHome } from '../config/home.js';
+import { packagePath } from '../package.js';
+import { say } from './console.js';
+import { hubAnswers } from './hub-address.js';
+import { HubChild } from './hub-child.js';
+import { relay } from './relay.js';
+
+const FIRST_RETRY_MS = 1000;
+const LAST_RETRY_MS = 30_000;
+
+const STARTING = 'The hub is starting.';
+const USING_OTHER_HUB = 'Using the hub that is already running. Pairing codes appear on its own console.';
+const OTHER_HUB_GONE =
+  'The hub that was started outside SillyTavern has stopped. Start it again, or restart SillyTavern to have the plugin run it.';
+const HOME_NOT_KEPT =
+  "Replacing this container would lose the hub's settings. Set MCP_HUB_HOME to a folder in a volume, such as /home/node/app/config/mcp-hub.";
+
+/** Keeps a hub running for as long as SillyTavern does. bin/plugin.js gives it its routes. */
+export class Plugin {
+  /** Resolves when the first try has ended, well or not. */
+  readonly started: Promise<void>;
+  private readonly home = locateHome(undefined);
+  private child: HubChild | undefined;
+  private whyAbsent = STARTING;
+  private isStopped = false;
+
+  constructor() {
+    say(`Where a message names the command mcp-hub, type: node "${packagePath('bin/mcp-hub.js')}"`);
+    if (existsSync('/.dockerenv') && !process.env.MCP_HUB_HOME) say(HOME_NOT_KEPT);
+    this.started = new Promise((resolve, reject) => void this.supervise(resolve).catch(reject));
+  }
+
+  async problem(): Promise<string | undefined> {
+    return (await hubAnswers(this.home)) ? undefined : this.whyAbsent;
+  }
+
+  relay(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    return relay(this.home, request, response);
+  }
+
+  async stop(): Promise<void> {
+    this.isStopped = true;
+    await this.child?.stop();
+  }
+
+  private async supervise(tried: () => void): Promise<void> {
+    let pause = FIRST_RETRY_MS;
+    // Another's hub is never replaced: the plugin would take its port in the middle of a restart.
+    while (!(await hubAnswers(this.home))) {
+      if (this.isStopped) return tried();
+      const startedAt = performance.now();
+      const reason = await this.runChild(tried);
+      if (this.isStopped) return tried();
+      const problem = `The hub has stopped, and will be started again. ${reason}`;
+      if (problem !== this.whyAbsent) say(problem);
+      this.whyAbsent = problem;
+      tried();
+      if (performance.now() - startedAt > LAST_RETRY_MS) pause = FIRST_RETRY_MS;
+      await delay(pause, undefined, { ref: false });
+      pause = Math.min(2 * pause, LAST_RETRY_MS);
+    }
+    say(USING_OTHER_HUB);
+    this.whyAbsent = OTHER_HUB_GONE;
+    tried();
+  }
+
+  private runChild(listening: () => void): Promise<string> {
+    this.child = new HubChild(this.home);
+    void this.child.listening.then(() => {
+      this.whyAbsent = STARTING;
+      listening();
+    });
+    return this.child.ended;
+  }
+}

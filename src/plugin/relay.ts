@@ -1,0 +1,54 @@
+import { once } from 'node:events';
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import { pipeline } from 'node:stream';
+import type { Home } from '../config/home.js';
+import { requestHub } from './hub-address.js';
+
+/** SillyTavern's cookies and Basic password are none of the hub's business. */
+const HANDSHAKE_HEADER = /^(host|origin|upgrade|connection|sec-websocket-.+)$/;
+
+function handshakeHeaders({ headers }: IncomingMessage): OutgoingHttpHeaders {
+  const kept = Object.entries(headers).filter(([name]) => HANDSHAKE_HEADER.test(name));
+  // The hub sees a loopback peer. This header is what keeps it from taking the client for a guest.
+  return { ...Object.fromEntries(kept), forwarded: 'for=unknown;by=_sillytavern' };
+}
+
+function switchingProtocols({ headers }: IncomingMessage): string {
+  const lines = Object.entries(headers).map(([name, value]) => `${name}: ${String(value)}\r\n`);
+  return `HTTP/1.1 101 Switching Protocols\r\n${lines.join('')}\r\n`;
+}
+
+function join(client: Socket, hub: Socket): void {
+  // The HTTP parser would read the frames as a request that never ends, and time the connection out.
+  client.removeAllListeners('data');
+  client.setTimeout(0);
+  hub.setTimeout(0);
+  // On an error, pipeline closes both sides, which tells all who need to know.
+  pipeline(client, hub, () => {});
+  pipeline(hub, client, () => {});
+}
+
+function refuse(response: ServerResponse, status: number, text: string): void {
+  response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8', connection: 'close' }).end(text);
+}
+
+/** Takes a WebSocket handshake that came to SillyTavern as an ordinary request, and connects it to the hub. */
+export async function relay(home: Home, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  if (request.headers.upgrade?.toLowerCase() !== 'websocket') {
+    const remedy = 'If a proxy stands before SillyTavern, let it pass WebSockets on.';
+    return refuse(response, 426, `This address takes only WebSocket connections. ${remedy}\n`);
+  }
+  try {
+    const outgoing = requestHub(home, '/', handshakeHeaders(request));
+    // Only an accepted handshake is joined. After any other, the client could send headers of its own choice.
+    outgoing.on('response', () => outgoing.emit('error', new Error('The hub refused the handshake.')));
+    outgoing.on('error', () => outgoing.destroy());
+    const [answer, hub, firstFrames] = (await once(outgoing, 'upgrade')) as [IncomingMessage, Socket, Buffer];
+    if (request.socket.destroyed) return void hub.destroy();
+    request.socket.write(Buffer.concat([Buffer.from(switchingProtocols(answer)), firstFrames]));
+    join(request.socket, hub);
+  } catch {
+    refuse(response, 502, "The hub did not take the connection. See SillyTavern's console.\n");
+  }
+}
