@@ -44,7 +44,6 @@ export function createAjv(dialect: Dialect, purpose: 'arguments' | 'schemas'): A
     logger: false,
     validateFormats: false,
     validateSchema: false,
-    addUsedSchema: false,
     ownProperties: true,
     // So that 0.07 is a multiple of 0.01, as it is in JSON's decimals.
     multipleOfPrecision: 9,
