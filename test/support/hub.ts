@@ -80,9 +80,9 @@ export interface HubOptions extends RunOptions {
 
 export class TestHub extends Command {
   port = 0;
+  private readonly peers: Peer[] = [];
 
   constructor(
-    private readonly scope: Scope,
     readonly home: string,
     { engine, args = ['--port', '0'], ...options }: HubOptions,
   ) {
@@ -115,8 +115,14 @@ export class TestHub extends Command {
   /** Opens a connection that may yet be refused. */
   dial(protocols: string[] = [], options: WebSocket.ClientOptions = {}) {
     const peer = new Peer(this.url, protocols, options);
-    this.scope.teardown(() => peer.socket.terminate());
+    this.peers.push(peer);
     return peer;
+  }
+
+  async dropClients() {
+    const peers = this.peers.splice(0);
+    for (const { socket } of peers) socket.terminate();
+    await Promise.all(peers.map(({ closed }) => closed));
   }
 
   /** `events` narrows the broadcasts; without it the client hears all. */
@@ -155,8 +161,8 @@ async function welcomed(peer: Peer, events: string[] | undefined) {
 export async function startHub(scope: Scope, options: HubOptions = {}): Promise<TestHub> {
   const home = options.home ?? temporaryFolder(scope);
   if (options.config !== undefined) writeConfig(home, options.config);
-  const hub = new TestHub(scope, home, options);
-  scope.teardown(() => hub.stop());
+  const hub = new TestHub(home, options);
+  scope.teardown(() => hub.dropClients().then(() => hub.stop()));
   const listening = await eventually(() => {
     if (hub.process.exitCode !== null) throw new Error(`The hub did not start: ${hub.stderr}`);
     return hub.records.find((record) => record.url && record.engine);

@@ -10,6 +10,14 @@ export interface Message {
   text: string;
 }
 
+/** The messages about calls, each as its status or else its type without `tool_execution_`. */
+export function steps(messages: Message[]): string[] {
+  const aboutCalls = messages.filter(({ data }) => data.executionId !== undefined);
+  return aboutCalls.map(({ type, data }) =>
+    data.status ? `status ${data.status}` : type.replace('tool_execution_', ''),
+  );
+}
+
 /** A bare WebSocket client that shares no code with the product. */
 export class Peer {
   /** Messages that no `next` has taken yet. */
