@@ -1,8 +1,9 @@
 // Bundles the hub into dist/. With --tests, also compiles src/ and test/ file by file into build/.
-import { readdirSync, rmSync } from 'node:fs';
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { sourceStamp, STAMP_FILE } from './source-stamp.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const forNode = {
@@ -54,5 +55,7 @@ async function compileTests() {
   await build({ ...forNode, entryPoints, outdir: 'build', outbase: '.', sourcemap: 'inline' });
 }
 
+const stamp = sourceStamp();
 await bundleHub();
+writeFileSync(STAMP_FILE, stamp);
 if (process.argv.includes('--tests')) await compileTests();

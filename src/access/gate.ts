@@ -7,10 +7,12 @@ import type { Token } from './token.js';
 /** A refusal is ASCII and fits a WebSocket close frame, which holds 123 bytes. */
 export type Admission = { readonly role: Role; readonly token?: string } | { readonly refusal: string };
 
-const NEEDS_TOKEN =
-  'This hub needs its token. Pair with a code from "mcp-hub pair", or send what "mcp-hub token" prints.';
-const WRONG_TOKEN =
-  'Wrong token. Pair again with a code from "mcp-hub pair", or send what "mcp-hub token" prints.';
+/** In the Docker image, the hub's commands run inside the container. */
+const HOW_TO_GET_IN = process.env.MCP_HUB_CONTAINER
+  ? 'Run "docker exec mcp-hub mcp-hub token" for it, or "... pair" for a pairing code.'
+  : 'Run "mcp-hub token" for it, or "mcp-hub pair" for a pairing code.';
+export const NEEDS_TOKEN: string = `This hub needs its token. ${HOW_TO_GET_IN}`;
+export const WRONG_TOKEN: string = `That is not this hub's token. ${HOW_TO_GET_IN}`;
 const WRONG_CODE = 'That pairing code is wrong, used or too old. Ask for a new one, or run "mcp-hub pair".';
 const CODE_PRINTED = "A new pairing code is on the hub's console.";
 const CODE_JUST_PRINTED = "A pairing code was printed on the hub's console a moment ago.";

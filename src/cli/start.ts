@@ -29,9 +29,10 @@ export async function start(options: StartOptions): Promise<void> {
   const log = await openLog(config.settings.logLevel);
   const stopping = stopRequested();
   const daemon = await startDaemon(config, log);
-  const nextSteps =
-    'Keep this window open; Ctrl+C stops the hub. In another, try: mcp-hub call roll_dice notation=2d6';
-  log.announce(`Settings are in ${home.config}.\n${nextSteps}`);
+  const keepOpen = process.stdout.isTTY ? '\nKeep this window open; Ctrl+C stops the hub.' : '';
+  log.announce(
+    `Settings are in ${home.config}. To try a tool, run: mcp-hub call roll_dice notation=2d6${keepOpen}`,
+  );
 
   await stopping;
   log.logger.info('Stopping. Running calls get a few seconds to finish.');

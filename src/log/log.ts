@@ -37,7 +37,7 @@ export async function openLog(level: LogLevel): Promise<Log> {
   const announcer = logger.child({}, { level: 'info' });
   const announce: Announce = (text, fields = {}) => {
     if (pretty) buffer.write(`\n${escapeControls(text)}\n`);
-    else announcer.info(fields, text);
+    else announcer.info({ ...fields, announcement: true }, text);
     buffer.flush();
   };
   return { logger, announce, drain: () => buffer.drain() };

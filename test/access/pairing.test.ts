@@ -67,7 +67,7 @@ await t.test('start prints a code until a browser has paired', async (t) => {
   const token = first.token;
   await first.stop();
   const second = await startHub(t, { home: first.home });
-  await second.logged(/Keep this window open/);
+  await second.logged(/Settings are in/);
   t.strictSame(printedCodes(second), []);
   t.equal(readFileSync(join(first.home, 'token'), 'utf8').trim(), token);
 });
