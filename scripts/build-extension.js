@@ -1,0 +1,81 @@
+// Builds the SillyTavern extension into bin/extension/, which is committed because SillyTavern runs no build.
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+import { build, transform } from 'esbuild';
+
+/** For all that one user loads: the script, the styles and a language. */
+const MAX_BYTES = 80_000;
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const sources = join(root, 'src/extension');
+const { values: options } = parseArgs({
+  options: { check: { type: 'boolean' }, out: { type: 'string', default: join(root, 'bin/extension') } },
+});
+
+const read = (...parts) => readFileSync(join(...parts), 'utf8');
+const filesIn = (folder, ending) =>
+  readdirSync(folder, { recursive: true })
+    .filter((path) => path.endsWith(ending))
+    .map((path) => path.replaceAll('\\', '/'))
+    .sort();
+
+async function script() {
+  const { outputFiles } = await build({
+    absWorkingDir: root,
+    entryPoints: ['src/extension/main.ts'],
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    target: 'es2022',
+    charset: 'utf8',
+    write: false,
+  });
+  return outputFiles[0].text;
+}
+
+async function styles() {
+  const sheets = filesIn(sources, '.css').map((path) => read(sources, path));
+  return (await transform(sheets.join('\n'), { loader: 'css', minify: true, target: 'safari15' })).code;
+}
+
+/** SillyTavern keeps all translations in one table, so ours get the prefix that `t` looks them up by. */
+function languages() {
+  const folder = join(sources, 'i18n');
+  return filesIn(folder, '.json').map((name) => {
+    const entries = Object.entries(JSON.parse(read(folder, name)));
+    const prefixed = entries.map(([english, translated]) => [`mcp:${english}`, translated]);
+    return [name, `${JSON.stringify(Object.fromEntries(prefixed))}\n`];
+  });
+}
+
+function fail(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+const code = [
+  ['main.js', await script()],
+  ['style.css', await styles()],
+];
+const translations = languages();
+const files = new Map([...code, ...translations]);
+
+const sizeOf = ([, text]) => Buffer.byteLength(text);
+const bytes = code.reduce((sum, file) => sum + sizeOf(file), Math.max(...translations.map(sizeOf)));
+
+if (options.check) {
+  const present = existsSync(options.out) ? readdirSync(options.out) : [];
+  const stale = [...new Set([...files.keys(), ...present])].filter(
+    (name) => !present.includes(name) || read(options.out, name) !== files.get(name),
+  );
+  if (stale.length > 0) {
+    fail(`The built extension is stale (${stale.join(', ')}). Run "npm run build:extension" and commit it.`);
+  }
+  if (bytes >= MAX_BYTES) fail(`The extension is ${bytes} bytes. Make it smaller than ${MAX_BYTES}.`);
+} else {
+  mkdirSync(options.out, { recursive: true });
+  for (const [name, text] of files) writeFileSync(join(options.out, name), text);
+}
+console.log(`The extension is ${bytes} bytes, with its styles and largest language.`);

@@ -1,0 +1,55 @@
+import { t } from '../i18n/translate.js';
+
+export const DEFAULT_ADDRESS = 'ws://localhost:5005';
+const DEFAULT_PORT = '5005';
+const RELAY_PATH = '/api/plugins/mcp-hub';
+const RELAY_TIMEOUT_MS = 5000;
+
+/** One spelling for each hub, since a token is kept under its hub's address. */
+export function parseAddress(typed: string): string {
+  const text = typed.trim();
+  const hasScheme = text.includes('://');
+  const withScheme = (hasScheme ? text : `ws://${text}`).replace(/^http/i, 'ws');
+  let url: URL | undefined;
+  try {
+    url = new URL(withScheme);
+  } catch {
+    // Reported below.
+  }
+  if (!url || !/^wss?:$/.test(url.protocol) || url.username || url.password || /\s/.test(text)) {
+    throw new Error(t('That is not a hub address. One looks like {example}.', { example: DEFAULT_ADDRESS }));
+  }
+  if (!hasScheme && !/:\d+(\/|$)/.test(text)) url.port = DEFAULT_PORT;
+  return `${url.protocol}//${url.host}${url.pathname === '/' ? '' : url.pathname}`;
+}
+
+/** Undefined unless the address leads straight to the old port: a proxy or container keeps its own. */
+export function addressAfterMove(address: string, oldPort: number, newPort: number): string | undefined {
+  const url = new URL(address);
+  if (url.protocol !== 'ws:' || url.pathname !== '/' || Number(url.port || 80) !== oldPort) return undefined;
+  url.port = String(newPort);
+  return parseAddress(url.href);
+}
+
+/** Browsers let an https page use ws:// only on their own computer. */
+export function isBlockedByHttps(address: string, pageProtocol: string): boolean {
+  const { protocol, hostname } = new URL(address);
+  const isLocal = /^((.+\.)?localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+  return pageProtocol === 'https:' && protocol === 'ws:' && !isLocal;
+}
+
+export interface Relay {
+  readonly address: string;
+  /** Why the plugin cannot reach its hub. */
+  readonly problem: string | undefined;
+}
+
+/** The server plugin, if installed, relays the hub from the page's own origin. Rejects if SillyTavern is away. */
+export async function findRelay(): Promise<Relay | undefined> {
+  const response = await fetch(`${location.origin}${RELAY_PATH}/status`, {
+    signal: AbortSignal.timeout(RELAY_TIMEOUT_MS),
+  });
+  if (!response.ok) return undefined;
+  const { relay, problem } = (await response.json()) as { relay?: boolean; problem?: string };
+  return relay ? { address: parseAddress(`${location.origin}${RELAY_PATH}/ws`), problem } : undefined;
+}

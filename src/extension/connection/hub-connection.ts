@@ -1,0 +1,235 @@
+import { ClientError, HubClient, pairingProtocols, tokenProtocols } from '../../client/hub-client.js';
+import { Signal } from '../../core/signal.js';
+import type { BroadcastType, HubMessages, HubStatus, ToolInfo } from '../../protocol/messages.js';
+import { t } from '../i18n/translate.js';
+import { addressAfterMove, DEFAULT_ADDRESS, findRelay, isBlockedByHttps, parseAddress } from './address.js';
+import type { Relay } from './address.js';
+import { Catalog } from './catalog.js';
+import { readSaved, save, saveToken, STORAGE_KEY } from './saved.js';
+
+/** `insecure`: the page is https, and the browser will not open the hub's ws:// address. */
+export type ConnectionState = 'connecting' | 'connected' | 'unpaired' | 'offline' | 'insecure';
+
+const EVENTS: BroadcastType[] = [
+  'tool_registered',
+  'tool_unregistered',
+  'tool_execution_started',
+  'tool_execution_status',
+  'tool_execution_completed',
+  'tool_execution_failed',
+  'status_changed',
+  'servers_changed',
+];
+const FIRST_RETRY_MS = 500;
+const SLOWEST_RETRY_MS = 5000;
+
+const isRefusal = (error: unknown): boolean => error instanceof ClientError && error.code === 'REFUSED';
+
+/** Finds the hub, pairs with it, and stays connected to it as a member. */
+export class HubConnection {
+  state: ConnectionState = 'connecting';
+  address = DEFAULT_ADDRESS;
+  /** These two are set only while connected. */
+  client: HubClient | undefined;
+  status: HubStatus | undefined;
+  /** Of the state, the address or the status. */
+  readonly changed: Signal = new Signal();
+
+  private readonly catalog = new Catalog();
+  readonly tools: ReadonlyMap<string, ToolInfo> = this.catalog.tools;
+  readonly toolsChanged = this.catalog.changed;
+
+  private readonly attachments: ((client: HubClient) => void)[] = [];
+  private relay: Relay | undefined;
+  /** The connection in use or being opened. What an earlier one reports is ignored. */
+  private current: HubClient | undefined;
+  private attempt = 0;
+  private retryMs = FIRST_RETRY_MS;
+  private retryTimer: ReturnType<typeof setTimeout> | undefined;
+
+  start(): void {
+    const tryNow = (): void => void (this.state === 'connected' || this.connect());
+    // Another tab has paired, or chosen another hub.
+    addEventListener('storage', ({ key }) => {
+      if (key !== STORAGE_KEY) return;
+      if (this.typedAddress && this.typedAddress !== this.address) void this.connect();
+      else tryNow();
+    });
+    // Phones freeze the timers of a page in the background.
+    document.addEventListener('visibilitychange', () => {
+      if (!document.hidden && this.state === 'offline') tryNow();
+    });
+    void this.connect();
+  }
+
+  /** Empty while the extension finds the hub by itself. */
+  get typedAddress(): string {
+    return readSaved().address ?? '';
+  }
+
+  /** What keeps the extension from the hub, and the remedy. */
+  get problem(): string | undefined {
+    switch (this.state) {
+      case 'connected':
+        return undefined;
+      case 'connecting':
+        return t('Connecting to the hub…');
+      case 'unpaired':
+        return t(
+          'This browser is not paired: type the code from the hub’s window under Extensions > MCP Hub.',
+        );
+      default:
+        return this.whyUnreachable();
+    }
+  }
+
+  requireClient(): HubClient {
+    if (!this.client) throw new Error(this.problem);
+    return this.client;
+  }
+
+  /** Like `HubClient.on`, and it outlasts reconnecting. */
+  on<Type extends keyof HubMessages>(
+    type: Type,
+    listener: (data: HubMessages[Type], text: string) => void,
+  ): void {
+    this.attachments.push((client) => client.on(type, listener));
+    this.current?.on(type, listener);
+  }
+
+  /** With an empty text, the extension finds the hub by itself. Throws if the text is no address. */
+  setAddress(typed: string): void {
+    const address = typed.trim() ? parseAddress(typed) : undefined;
+    if ((address ?? '') === this.typedAddress) return;
+    save({ address });
+    this.drop('connecting');
+    void this.connect();
+  }
+
+  async pair(code: string): Promise<void> {
+    if (!/[a-z0-9]/i.test(code)) throw new Error(t('Type the code that the hub’s window shows.'));
+    const { address, token } = await this.knock(pairingProtocols(code));
+    if (!token) throw new Error(t('That code is wrong, used or too old. Ask for a new one.'));
+    saveToken(address, token);
+    await this.connect();
+  }
+
+  /** Has the hub print a pairing code on its console. */
+  async requestCode(): Promise<void> {
+    await this.knock(pairingProtocols());
+  }
+
+  /** Forgets the token in this browser. */
+  unpair(): void {
+    saveToken(this.address, undefined);
+    this.drop('unpaired');
+  }
+
+  private whyUnreachable(): string {
+    const { address } = this;
+    if (isBlockedByHttps(address, location.protocol)) {
+      return t(
+        'This https page may not connect to {address}: install the server plugin, or use a wss:// address.',
+        { address },
+      );
+    }
+    return (
+      this.relay?.problem ??
+      t('The hub is not running at {address}: start it, or correct the hub address.', { address })
+    );
+  }
+
+  /** A connection made only for the hub's first answer. A refusal is an answer without a token. */
+  private async knock(protocols: string[]): Promise<{ address: string; token?: string | undefined }> {
+    const address = await this.locate();
+    try {
+      const client = new HubClient(new WebSocket(address, protocols));
+      const { token } = await client.welcome;
+      client.close();
+      return { address, token };
+    } catch (error) {
+      if (isRefusal(error)) return { address };
+      throw new Error(this.whyUnreachable());
+    }
+  }
+
+  private async locate(): Promise<string> {
+    const relay = this.typedAddress ? undefined : await findRelay().catch(() => this.relay);
+    // Read after the wait, in which the user may have typed one.
+    const { address } = readSaved();
+    this.relay = address ? undefined : relay;
+    return address ?? relay?.address ?? DEFAULT_ADDRESS;
+  }
+
+  private async connect(): Promise<void> {
+    const attempt = ++this.attempt;
+    clearTimeout(this.retryTimer);
+    const address = await this.locate();
+    if (attempt !== this.attempt) return;
+    this.address = address;
+    if (isBlockedByHttps(address, location.protocol)) return this.drop('insecure');
+    this.drop(this.state === 'connected' ? 'connecting' : this.state);
+
+    const token = readSaved().tokens[address];
+    let client: HubClient | undefined;
+    try {
+      client = this.current = new HubClient(
+        new WebSocket(address, token ? tokenProtocols(token) : ['mcp-hub']),
+      );
+      if ((await client.welcome).role === 'member') await this.join(client);
+      else if (client === this.current) this.drop('unpaired');
+    } catch (error) {
+      if (client === this.current) this.lose(isRefusal(error));
+    }
+  }
+
+  private async join(client: HubClient): Promise<void> {
+    this.catalog.follow(client);
+    client.on('status', (status) => this.takeStatus(status));
+    client.on('status_changed', (status) => this.takeStatus(status));
+    for (const attach of this.attachments) attach(client);
+    await Promise.all([
+      client.request('subscribe', { events: EVENTS }),
+      client.request('list_tools', {}),
+      client.request('get_status', {}),
+    ]);
+    if (client !== this.current) return;
+    this.client = client;
+    this.state = 'connected';
+    this.retryMs = FIRST_RETRY_MS;
+    this.changed.emit();
+    void client.closed.then(({ code }) => client === this.current && this.lose(code === 4401));
+  }
+
+  /** The open connection outlives a port change, so only the address for the next one changes. */
+  private takeStatus(status: HubStatus): void {
+    const oldPort = this.status?.port ?? status.port;
+    const moved = oldPort !== status.port && addressAfterMove(this.address, oldPort, status.port);
+    if (moved) {
+      const { tokens } = readSaved();
+      save({
+        address: moved,
+        // Some other program may take the old port.
+        tokens: { ...tokens, [this.address]: undefined, [moved]: tokens[this.address] ?? tokens[moved] },
+      });
+      this.address = moved;
+    }
+    this.status = status;
+    this.changed.emit();
+  }
+
+  private lose(wasRefused: boolean): void {
+    if (wasRefused) return this.drop('unpaired');
+    this.drop('offline');
+    this.retryTimer = setTimeout(() => void this.connect(), this.retryMs);
+    this.retryMs = Math.min(this.retryMs * 2, SLOWEST_RETRY_MS);
+  }
+
+  private drop(state: ConnectionState): void {
+    this.current?.close();
+    this.current = this.client = this.status = undefined;
+    this.state = state;
+    this.catalog.replace([]);
+    this.changed.emit();
+  }
+}

@@ -1,0 +1,28 @@
+// What this browser remembers. Not in SillyTavern's settings, which backups and other pages can read.
+
+export const STORAGE_KEY = 'mcp-hub';
+
+export interface Saved {
+  readonly version: number;
+  /** Absent while the extension finds the hub by itself. */
+  readonly address?: string | undefined;
+  /** By hub address. A token is never sent to any other. */
+  readonly tokens: Readonly<Record<string, string | undefined>>;
+}
+
+export function readSaved(): Saved {
+  const empty = { version: 1, tokens: {} };
+  try {
+    return { ...empty, ...(JSON.parse(localStorage.getItem(STORAGE_KEY) ?? '{}') as object) };
+  } catch {
+    return empty;
+  }
+}
+
+export function save(changes: Partial<Saved>): void {
+  localStorage.setItem(STORAGE_KEY, JSON.stringify({ ...readSaved(), ...changes }));
+}
+
+export function saveToken(address: string, token: string | undefined): void {
+  save({ tokens: { ...readSaved().tokens, [address]: token } });
+}
