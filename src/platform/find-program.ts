@@ -1,0 +1,52 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { posix, win32 } from 'node:path';
+import { parseArgsStringToArgv } from 'string-argv';
+import type { Environment } from './environment.js';
+
+export interface SearchPlace {
+  readonly env: Environment;
+  readonly cwd: string;
+  readonly platform: NodeJS.Platform;
+  readonly isProgram: (path: string) => boolean;
+}
+
+export interface FoundCommand {
+  /** The program as it was written. */
+  readonly name: string;
+  /** Undefined if there is no such program. */
+  readonly path: string | undefined;
+  /** The rest, if the command was a whole command line. */
+  readonly args: readonly string[];
+}
+
+export function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+function locate(written: string, { env, cwd, platform, isProgram }: SearchPlace): string | undefined {
+  const isWindows = platform === 'win32';
+  const paths = isWindows ? win32 : posix;
+  const name = written.replace(/^~(?=[\\/])/, () => homedir());
+  const onPath = (env.PATH ?? '').split(paths.delimiter).map((folder) => folder.replace(/^"(.*)"$/, '$1'));
+  const folders = paths.basename(name) === name ? onPath.filter(Boolean) : [cwd];
+  // Beside npx.cmd lies a shell script named npx, which Windows cannot run.
+  const suffixes = isWindows ? (env.PATHEXT ?? '.COM;.EXE;.BAT;.CMD').split(';').filter(Boolean) : [''];
+  if (isWindows && paths.extname(name)) suffixes.unshift('');
+  return folders
+    .flatMap((folder) => suffixes.map((suffix) => paths.resolve(cwd, folder, name + suffix)))
+    .find((path) => isProgram(path));
+}
+
+/** A command is split into words only when it is not itself a program, since a path may have spaces. */
+export function findCommand(command: string, place: SearchPlace): FoundCommand {
+  const whole = locate(command, place);
+  if (whole) return { name: command, path: whole, args: [] };
+  const [name = command, ...args] = parseArgsStringToArgv(command);
+  return { name, path: locate(name, place), args };
+}

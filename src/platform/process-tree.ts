@@ -1,0 +1,61 @@
+import { execFile, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { setTimeout as delay } from 'node:timers/promises';
+import spawn from 'cross-spawn';
+import type { Environment } from './environment.js';
+import { endWithHub } from './reaper.js';
+
+const IS_WINDOWS = process.platform === 'win32';
+const AFTER_END_OF_INPUT_MS = 500;
+const AFTER_SIGNAL_MS = 1500;
+const POLL_MS = 10;
+
+/** False if the group has no process left. */
+function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(-pid, signal);
+  } catch {
+    return false;
+  }
+}
+
+async function waitWhile(condition: () => boolean, timeoutMs: number): Promise<void> {
+  const deadline = performance.now() + timeoutMs;
+  while (condition() && performance.now() < deadline) await delay(POLL_MS);
+}
+
+/** A child and all that it starts, such as the server behind `npx` or `sh -c`. */
+export class ProcessTree {
+  readonly child: ChildProcessWithoutNullStreams;
+  private readonly release: (() => void) | undefined;
+  private ending: Promise<void> | undefined;
+
+  constructor(program: string, args: readonly string[], options: { env: Environment; cwd: string }) {
+    // Detached, it leads a process group of its own. On Windows that would open a console instead.
+    const child = spawn(program, args, { ...options, detached: !IS_WINDOWS, windowsHide: true });
+    this.child = child as ChildProcessWithoutNullStreams;
+    if (child.pid !== undefined && !IS_WINDOWS) this.release = endWithHub(child.pid);
+  }
+
+  /** Closes the input, then asks, then forces. */
+  end(): Promise<void> {
+    const { pid } = this.child;
+    return (this.ending ??= pid === undefined ? Promise.resolve() : this.escalate(pid));
+  }
+
+  private async escalate(pid: number): Promise<void> {
+    const { child } = this;
+    const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
+    child.stdin.end();
+    await waitWhile(isRunning, AFTER_END_OF_INPUT_MS);
+    if (IS_WINDOWS) {
+      if (isRunning())
+        execFile('taskkill', ['/pid', String(pid), '/T', '/F'], { windowsHide: true }, () => {});
+    } else if (signalGroup(pid, 'SIGTERM')) {
+      await waitWhile(() => signalGroup(pid, 0), AFTER_SIGNAL_MS);
+      signalGroup(pid, 'SIGKILL');
+    }
+    await waitWhile(isRunning, AFTER_SIGNAL_MS);
+    this.release?.();
+    for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+  }
+}

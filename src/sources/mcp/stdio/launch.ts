@@ -1,0 +1,53 @@
+import { existsSync, statSync } from 'node:fs';
+import { win32 } from 'node:path';
+import type { StdioConnection } from '../../../config/servers/entry.js';
+import { childEnvironment, type Environment } from '../../../platform/environment.js';
+import { findCommand, isProgram } from '../../../platform/find-program.js';
+
+export interface Launch {
+  readonly program: string;
+  readonly args: readonly string[];
+  readonly env: Environment;
+  readonly cwd: string;
+}
+
+const SOURCES: readonly [names: RegExp, advice: string][] = [
+  [/^uvx?$/, 'It comes with uv: https://docs.astral.sh/uv/getting-started/installation/'],
+  [/^(node|npx|npm)$/, 'It comes with Node.js: https://nodejs.org'],
+  [
+    /^(python[\d.]*|py|pip3?)$/,
+    'It comes with Python, where it may be "python3" or "py": https://www.python.org',
+  ],
+  [/^pipx$/, 'Get it from https://pipx.pypa.io'],
+  [/^docker$/, 'Get it from https://docs.docker.com/get-docker/'],
+  [/^bunx?$/, 'It comes with Bun: https://bun.sh'],
+  [/^deno$/, 'Get it from https://deno.com'],
+  [/^(pnpm|pnpx)$/, 'It comes with pnpm: https://pnpm.io/installation'],
+  [/^java$/, 'Get it from https://adoptium.net'],
+  [/^cmd$/, 'It exists only on Windows: elsewhere, leave out "cmd" and "/c"'],
+];
+
+function missingProgram(name: string): string {
+  if (/[\\/]/.test(name) && existsSync(name)) {
+    return `"${name}" is not a program that may be run. Make it executable (chmod +x), or put the program that runs it, such as "node", in "command" and this file in "args".`;
+  }
+  const bareName = win32
+    .basename(name)
+    .toLowerCase()
+    .replace(/\.(exe|cmd|bat)$/, '');
+  const advice =
+    SOURCES.find(([names]) => names.test(bareName))?.[1] ?? "The server's README says how to get it";
+  return `The program "${name}" was not found. ${advice} . Install it and start the hub again from a new terminal, or put its full path in "command".`;
+}
+
+/** How to start a server's program, or why that is not possible and what to do. Starts nothing. */
+export function planLaunch(connection: StdioConnection): Launch | { readonly problem: string } {
+  const { command, cwd = process.cwd() } = connection;
+  if (!existsSync(cwd) || !statSync(cwd).isDirectory()) {
+    return { problem: `Its working folder ${cwd} does not exist. Make that folder, or correct "cwd".` };
+  }
+  const env = childEnvironment(connection.env);
+  const { name, path, args } = findCommand(command, { env, cwd, platform: process.platform, isProgram });
+  if (!path) return { problem: missingProgram(name) };
+  return { program: path, args: [...args, ...connection.args], env, cwd };
+}
