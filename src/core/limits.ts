@@ -23,6 +23,11 @@ export const DEFAULT_LIMITS = {
   maxCallMs: 3_600_000,
   shutdownGraceMs: 8_000,
   recentCalls: 200,
+  /** How long a tool module may take to load. */
+  moduleLoadMs: 20_000,
+  /** How long a tool module's process waits for another call. */
+  moduleIdleMs: 30_000,
+  maxModuleMemoryBytes: 1024 * MiB,
   maxMcpSessions: 1_000,
   mcpSessionIdleMs: 1_800_000,
 };
