@@ -1,71 +1,79 @@
-import { applyEdits, findNodeAtLocation, getNodeValue, modify, type JSONPath, type Node } from 'jsonc-parser';
+import { findNodeAtLocation, getNodeValue, type JSONPath } from 'jsonc-parser';
 import { readText, writePrivateFile } from '../files/private-file.js';
-import { errorAt, parseJsonc } from './jsonc.js';
+import { withEditLock } from './edit-lock.js';
+import { appendProperties, replaceValue } from './jsonc-edit.js';
+import { errorAt, parseJsonc, propertiesOf, type JsoncDocument, type Property } from './jsonc.js';
 import { configSchema, LIMIT_NAMES, type Config } from './schema.js';
+import { locateServers } from './servers/locate.js';
+import { writtenServers } from './servers/written.js';
+import { properSpelling } from './spelling.js';
+import { knownProperties, sortTopLevelKeys } from './top-level-keys.js';
 
-/** Sets the value at `path`, or removes it if `value` is undefined. */
+/** Sets one top-level setting. */
 export interface ConfigEdit {
-  readonly path: JSONPath;
+  readonly path: readonly string[];
   readonly value: unknown;
 }
 
-const TOP_LEVEL_KEYS = Object.keys(configSchema.shape);
+const valuesOf = (properties: Map<string, Property>): Record<string, unknown> =>
+  Object.fromEntries(Array.from(properties, ([name, { value }]) => [name, getNodeValue(value)]));
 
-/** `LogLevel` and `log_level` can only mean `logLevel`. */
-const bareSpelling = (key: string): string => key.replace(/[-_]/g, '').toLowerCase();
-
-const keyNodes = (object: Node | undefined): Node[] =>
-  object?.type === 'object' ? object.children!.map((property) => property.children![0]!) : [];
-
-/** Renames the object's keys in the tree to their proper spelling, and refuses unknown and repeated ones. */
-function normaliseKeys(object: Node | undefined, known: readonly string[], text: string, path: string): void {
-  const seen = new Set<string>();
-  for (const node of keyNodes(object)) {
-    const written = node.value as string;
-    const key = known.find((candidate) => bareSpelling(candidate) === bareSpelling(written));
-    if (key === undefined) {
-      const problem = `"${written}" is not a setting. Remove it, or use one of: ${known.join(', ')}.`;
-      throw errorAt(text, node.offset, path, problem);
-    }
-    if (seen.has(key))
-      throw errorAt(text, node.offset, path, `"${key}" is set twice. Merge the two into one.`);
-    seen.add(key);
-    Object.assign(node, { value: key });
+function configIn(document: JsoncDocument): Config {
+  if (document.root.type !== 'object')
+    throw errorAt(document, document.root.offset, 'the whole file must be an object, in { and }.');
+  const { settings, ignoredKeys } = sortTopLevelKeys(document, Object.keys(configSchema.shape));
+  const limitsNode = settings.get('limits')?.value;
+  const limits = knownProperties(document, propertiesOf(limitsNode), LIMIT_NAMES);
+  const { data, error } = configSchema.safeParse({
+    ...valuesOf(settings),
+    ...(limits.size > 0 && { limits: valuesOf(limits) }),
+  });
+  if (error) {
+    const { path, message } = error.issues[0]!;
+    const [name, ...rest] = path as JSONPath;
+    const setting = settings.get(name as string)!.value;
+    const node = limits.get(rest[0] as string)?.value ?? findNodeAtLocation(setting, rest) ?? setting;
+    throw errorAt(document, node.offset, `"${path.join('.')}" ${message}. Correct it and try again.`);
   }
-}
-
-function parseConfig(text: string, path: string): Config | undefined {
-  const tree = parseJsonc(text, path);
-  if (!tree) return undefined;
-  normaliseKeys(tree, TOP_LEVEL_KEYS, text, path);
-  normaliseKeys(findNodeAtLocation(tree, ['limits']), LIMIT_NAMES, text, path);
-  const { data, error } = configSchema.safeParse(getNodeValue(tree));
-  if (data) return data;
-  const issue = error.issues[0]!;
-  const node = findNodeAtLocation(tree, issue.path as JSONPath) ?? tree;
-  const subject = issue.path.length > 0 ? `"${issue.path.join('.')}"` : 'the whole file';
-  throw errorAt(text, node.offset, path, `${subject} ${issue.message}. Correct it and try again.`);
+  const servers = writtenServers(document, locateServers(document));
+  return { ...data, ...(servers.length > 0 && { servers }), ...(ignoredKeys.length > 0 && { ignoredKeys }) };
 }
 
 /** Undefined if the file is missing or empty. Throws `INVALID_CONFIG` with the line and the cause. */
 export function readConfig(path: string): Config | undefined {
-  return parseConfig(readText(path) ?? '', path);
+  const document = parseJsonc({ name: path, text: readText(path) ?? '' });
+  return document && configIn(document);
 }
 
-function applyEdit(text: string, { path, value }: ConfigEdit, fileName: string): string {
-  const [key, ...rest] = path;
-  const asWritten = keyNodes(parseJsonc(text, fileName))
-    .map((node) => node.value as string)
-    .find((written) => bareSpelling(written) === bareSpelling(String(key)));
-  const formattingOptions = { insertSpaces: !/^\t/m.test(text), tabSize: 2 };
-  return applyEdits(text, modify(text, [asWritten ?? key!, ...rest], value, { formattingOptions }));
+/** Returns the new text. */
+export type Rewrite = (document: JsoncDocument) => string;
+
+export const afterRewrite = (document: JsoncDocument, rewrite: Rewrite): JsoncDocument =>
+  parseJsonc({ name: document.name, text: rewrite(document) })!;
+
+/** Reads the file afresh, and saves all of the changes or none. A broken file is left as it is. */
+export function rewriteConfig(path: string, rewrites: readonly Rewrite[]): void {
+  withEditLock(path, () => {
+    const text = readText(path) ?? '';
+    const before =
+      parseJsonc({ name: path, text }) ?? parseJsonc({ name: path, text: `${text}\n{}\n`.trimStart() })!;
+    configIn(before);
+    const after = rewrites.reduce(afterRewrite, before);
+    configIn(after);
+    if (after.text !== before.text) writePrivateFile(path, after.text);
+  });
 }
 
-/** Saves all of the edits or none, keeping comments and layout. A broken file is left as it is. */
+function setting({ path: [name], value }: ConfigEdit): Rewrite {
+  return ({ text, root }) => {
+    const present = propertiesOf(root).find((property) => properSpelling(property.name, [name!]));
+    return present
+      ? replaceValue(text, present.value, value)
+      : appendProperties(text, root, [[name!, value]]);
+  };
+}
+
+/** Keeps comments and layout. */
 export function editConfig(path: string, edits: readonly ConfigEdit[]): void {
-  const before = readText(path) ?? '';
-  const start = parseConfig(before, path) ? before : `${before}\n{}\n`.trimStart();
-  const after = edits.reduce((text, edit) => applyEdit(text, edit, path), start);
-  parseConfig(after, path);
-  writePrivateFile(path, after);
+  rewriteConfig(path, edits.map(setting));
 }

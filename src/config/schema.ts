@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { DEFAULT_LIMITS, MAX_TIMER_MS, type Limits } from '../core/limits.js';
+import type { WrittenServer } from './servers/written.js';
 
 /** The Fetch standard's "bad ports", to which no browser connects. */
 const BLOCKED_PORTS = new Set([
@@ -64,11 +65,14 @@ export const configSchema = z
         'must be an object',
       ) as z.ZodType<Partial<Limits>>,
       allowedOrigins: z.array(origin, 'must be a list, such as ["https://chat.example.com"]'),
-      mcpServers: z.unknown(),
-      $schema: z.unknown(),
     },
     'must be an object, in { and }',
   )
   .partial();
 
-export type Config = z.output<typeof configSchema>;
+export type Config = z.output<typeof configSchema> & {
+  /** In the order written. Read them with `serverEntries`. */
+  servers?: readonly WrittenServer[];
+  /** Top-level keys that belong to another MCP client. */
+  ignoredKeys?: readonly string[];
+};

@@ -1,0 +1,29 @@
+import { rmSync, statSync, writeFileSync } from 'node:fs';
+
+/** An edit takes milliseconds, so an older lock was left by a process that died. */
+const STALE_MS = 5000;
+const RETRY_MS = 10;
+
+function tryToLock(lock: string): boolean {
+  try {
+    writeFileSync(lock, '', { flag: 'wx', mode: 0o600 });
+    return true;
+  } catch (error) {
+    // Where no lock can be made, no file can be saved, and saving explains why.
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') return true;
+  }
+  const madeAt = statSync(lock, { throwIfNoEntry: false })?.mtimeMs;
+  if (madeAt !== undefined && Math.abs(Date.now() - madeAt) > STALE_MS) rmSync(lock, { force: true });
+  return false;
+}
+
+/** Lets one process at a time read and rewrite a file, so that neither undoes the other's edit. */
+export function withEditLock<Result>(path: string, edit: () => Result): Result {
+  const lock = `${path}.lock`;
+  while (!tryToLock(lock)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MS);
+  try {
+    return edit();
+  } finally {
+    rmSync(lock, { force: true });
+  }
+}
