@@ -28,6 +28,9 @@ export const DEFAULT_LIMITS = {
   /** How long a tool module's process waits for another call. */
   moduleIdleMs: 30_000,
   maxModuleMemoryBytes: 1024 * MiB,
+  serverStartTimeoutMs: 300_000,
+  /** The longest pause before a server is tried again. */
+  serverRetryMaxMs: 30_000,
   maxMcpSessions: 1_000,
   mcpSessionIdleMs: 1_800_000,
 };
