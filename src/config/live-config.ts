@@ -1,6 +1,6 @@
-import { HubError } from '../core/failure.js';
+import { HubError, messageOf } from '../core/failure.js';
 import { Signal } from '../core/signal.js';
-import { editConfig, readConfig, type ConfigEdit } from './config-file.js';
+import { readConfig } from './config-file.js';
 import type { Home } from './home.js';
 import type { Config } from './schema.js';
 import { resolveSettings, type Overrides, type Settings } from './settings.js';
@@ -37,10 +37,20 @@ export class LiveConfig {
     this.changed.emit(before);
   }
 
-  /** Saves the edits and applies them before it returns. */
-  edit(edits: readonly ConfigEdit[]): void {
+  /** Returns the fault instead of throwing it. */
+  reloadIfValid(): string | undefined {
+    try {
+      this.reload();
+      return undefined;
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
+
+  /** Runs an edit of the file and applies it at once. A broken or emptied file is refused, not written over. */
+  applyEdit(edit: () => void): void {
     this.reload();
-    editConfig(this.home.config, edits);
+    edit();
     this.reload();
   }
 }

@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import { editConfig } from '../config/config-file.js';
 import type { LiveConfig } from '../config/live-config.js';
 import { parseSetting, type Settings } from '../config/settings.js';
 import { HubError, messageOf } from '../core/failure.js';
@@ -65,7 +66,7 @@ export class Controls implements HubControls {
     const before = this.listening!.listener.address;
     if (wanted.port !== undefined) await this.moveTo({ host: before.host, port: wanted.port });
     try {
-      this.config.edit(edits);
+      this.config.applyEdit(() => editConfig(this.config.home.config, edits));
     } catch (error) {
       await this.moveTo(before);
       throw error;

@@ -1,22 +1,25 @@
 // The only place where doors, sources and the core are wired together.
+import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Gate } from '../access/gate.js';
 import { Pairing } from '../access/pairing.js';
+import { Proposals } from '../access/proposals.js';
 import { Token } from '../access/token.js';
 import type { LiveConfig } from '../config/live-config.js';
+import { serverEntries } from '../config/servers/read-entries.js';
 import { CallHistory } from '../core/call-history.js';
-import { messageOf } from '../core/failure.js';
 import { Hub } from '../core/hub.js';
 import { answerHealth, answerNotFound } from '../doors/health.js';
 import { WebSocketDoor } from '../doors/ws/door.js';
-import { watchFolder } from '../files/watch.js';
 import { callLog } from '../log/call-log.js';
 import type { Log } from '../log/log.js';
 import { chooseEngine } from '../net/choose-engine.js';
 import type { Routes } from '../net/engine.js';
 import { OutboxPool } from '../net/outbox-pool.js';
 import { ArgumentChecker } from '../schema/argument-checker.js';
+import { McpServers } from '../sources/mcp/servers.js';
 import { Controls } from './controls.js';
+import { followHome } from './follow-home.js';
 
 export interface Daemon {
   stop(): Promise<void>;
@@ -33,14 +36,33 @@ export async function startDaemon(config: LiveConfig, log: Log): Promise<Daemon>
   const hub = new Hub(limits, (tool, call) => checker.check(tool, call));
   hub.observe(callLog(logger));
 
+  const instanceId = randomUUID();
+  const servers = new McpServers({ hub, home, logger, instanceId });
+  const { library } = servers;
+  const applyServers = (): void => servers.apply(serverEntries(config.file, home));
+  config.changed.listen(applyServers);
+
   const token = new Token(home);
+  const proposals = new Proposals(log.announce);
   const pairing = new Pairing(home, token, log);
   const gate = new Gate(token, pairing, () => config.settings.guests);
   const controls = new Controls(config, limits, log);
   const outboxes = new OutboxPool(limits);
 
   const history = new CallHistory(hub);
-  const webSockets = new WebSocketDoor({ hub, history, gate, pairing, controls, outboxes, logger });
+  const webSockets = new WebSocketDoor({
+    hub,
+    history,
+    gate,
+    pairing,
+    proposals,
+    controls,
+    config,
+    servers,
+    library,
+    outboxes,
+    logger,
+  });
   token.rotated.listen(() => webSockets.expel('member', 'The token has been replaced. Pair again.'));
   config.changed.listen(() => {
     if (!config.settings.guests)
@@ -57,22 +79,10 @@ export async function startDaemon(config: LiveConfig, log: Log): Promise<Daemon>
   // Twice the limit, so that most oversize messages get an error instead of a cut connection.
   const engine = await chooseEngine(config.settings.engine, routes, 2 * limits.maxMessageBytes, logger);
   await controls.listen(engine);
+  // Only now, so that a second hub that finds the port taken has started nothing.
+  applyServers();
   pairing.printUnlessPaired();
-
-  const watching = watchFolder({
-    folder: home.folder,
-    wants: (fileName) => fileName === 'config.json' || fileName === 'token',
-    onChange() {
-      token.refresh();
-      try {
-        config.reload();
-      } catch (error) {
-        logger.error({ code: 'INVALID_CONFIG' }, `${messageOf(error)} The hub keeps its last good settings.`);
-      }
-    },
-    onError: (error) =>
-      logger.warn(`Cannot watch config.json (${messageOf(error)}). Restart the hub after editing it.`),
-  });
+  const watching = followHome(config, token, logger);
 
   return {
     async stop() {
@@ -82,7 +92,7 @@ export async function startDaemon(config: LiveConfig, log: Log): Promise<Daemon>
       controls.stopListening();
       await callsEnded;
       checker.stop();
-      await Promise.race([webSockets.close(), delay(FAREWELL_MS)]);
+      await Promise.all([servers.stop(), Promise.race([webSockets.close(), delay(FAREWELL_MS)])]);
     },
   };
 }

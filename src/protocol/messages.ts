@@ -66,7 +66,7 @@ export interface HubMessages {
   calls: { calls: CallRecord[] };
   servers: { servers: ServerStatus[] };
   servers_changed: { servers: ServerStatus[] };
-  server_proposed: { proposalId: string; names: string[] };
+  server_proposed: { proposalId: string; names: string[]; notes: string[] };
 }
 
 export type BroadcastType =

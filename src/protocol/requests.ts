@@ -26,6 +26,7 @@ const payload = z.instanceof(RawJson, { error: 'Missing: expected a JSON value' 
 const timeoutMs = z.number().positive().nullish();
 const base = { requestId: requestId.nullish() };
 const nothing = z.object(base);
+const named = z.object({ ...base, name: label });
 
 /** A provider's failure must end the call however it is worded. */
 const toolError = z
@@ -47,7 +48,7 @@ export const REQUEST_SCHEMAS = {
     description: z.string().nullish(),
     timeoutMs,
   }),
-  unregister_tool: z.object({ ...base, name: label }),
+  unregister_tool: named,
   list_tools: nothing,
   subscribe: z.object({ ...base, events: z.array(broadcastType) }),
 
@@ -75,6 +76,16 @@ export const REQUEST_SCHEMAS = {
   list_calls: nothing,
   change_settings: z.object({ ...base, port: z.number().optional(), logLevel: label.optional() }),
   create_pairing_code: nothing,
+
+  list_servers: nothing,
+  enable_server: named,
+  disable_server: named,
+  restart_server: named,
+  remove_server: named,
+  propose_server: z.object({ ...base, config: z.string() }),
+  confirm_server: z.object({ ...base, proposalId: label, code: label }),
+  list_resources: nothing,
+  read_resource: z.object({ ...base, uri: z.string() }),
 };
 
 export type RequestType = keyof typeof REQUEST_SCHEMAS;

@@ -18,6 +18,7 @@ import { callHandlers } from './call-handlers.js';
 import { Connection } from './connection.js';
 import { Dispatcher } from './dispatcher.js';
 import { forMembers } from './handlers.js';
+import { serverHandlers, type ServerParts } from './server-handlers.js';
 import { toolHandlers } from './tool-handlers.js';
 
 /** The hub's own settings, as members read and change them. */
@@ -27,7 +28,7 @@ export interface HubControls {
   change(wanted: { port?: number | undefined; logLevel?: string | undefined }): Promise<void>;
 }
 
-export interface WebSocketDoorParts {
+export interface WebSocketDoorParts extends ServerParts {
   readonly hub: Hub;
   readonly history: CallHistory;
   readonly gate: Gate;
@@ -42,7 +43,18 @@ const TRY_AGAIN_LATER = 1013;
 const REFUSED = 4401;
 /** Proxies close a connection that has been silent for a minute. */
 const KEEP_ALIVE_MS = 25_000;
-const STATUS_DELAY_MS = 100;
+const GATHER_MS = 50;
+
+/** Delays a broadcast a little, so that a crowd of changes makes one. */
+function gathered(broadcast: () => void): () => void {
+  let timer: NodeJS.Timeout | undefined;
+  return () => {
+    timer ??= setTimeout(() => {
+      timer = undefined;
+      broadcast();
+    }, GATHER_MS).unref();
+  };
+}
 
 /** Admits WebSocket clients and keeps track of them. */
 export class WebSocketDoor {
@@ -52,16 +64,21 @@ export class WebSocketDoor {
   private readonly keepAlive = setInterval(() => {
     for (const { wire } of this.connections) wire.ping();
   }, KEEP_ALIVE_MS).unref();
-  private statusTimer: NodeJS.Timeout | undefined;
+  private readonly broadcastStatusSoon = gathered(() =>
+    this.audiences.status_changed.send('member', () => encode('status_changed', this.status())),
+  );
 
   constructor(private readonly parts: WebSocketDoorParts) {
-    const { hub, history, pairing, controls, logger } = parts;
+    const { hub, history, pairing, controls, servers, logger } = parts;
     hub.observe(callBroadcasts(this.audiences));
     hub.tools.changed.listen((change) => broadcastToolChange(this.audiences, change));
-    controls.changed.listen(() => this.broadcastStatusSoon());
+    controls.changed.listen(this.broadcastStatusSoon);
+    const serverStates = (): string => encode('servers_changed', { servers: servers.list() });
+    servers.changed.listen(gathered(() => this.audiences.servers_changed.send('member', serverStates)));
     this.dispatcher = new Dispatcher(hub, logger, {
       ...toolHandlers(hub),
       ...callHandlers(hub),
+      ...serverHandlers(parts),
       subscribe: (connection, { events, requestId }) => {
         subscribe(this.audiences, connection, events);
         connection.send(encode('subscribed', { events }, requestId));
@@ -87,7 +104,6 @@ export class WebSocketDoor {
   /** Resolves when every client has been given what was waiting for it, and a close frame. */
   async close(): Promise<void> {
     clearInterval(this.keepAlive);
-    clearTimeout(this.statusTimer);
     const closeOne = async (connection: Connection): Promise<void> => {
       await new Promise<void>((resolve) => connection.outbox.whenEmpty(resolve));
       connection.close(GOING_AWAY, 'The hub has shut down.');
@@ -145,13 +161,5 @@ export class WebSocketDoor {
       tools: hub.tools.size,
       callsInFlight: hub.pending.size,
     };
-  }
-
-  /** Delayed, so that a crowd of arrivals is one broadcast. */
-  private broadcastStatusSoon(): void {
-    this.statusTimer ??= setTimeout(() => {
-      this.statusTimer = undefined;
-      this.audiences.status_changed.send('member', () => encode('status_changed', this.status()));
-    }, STATUS_DELAY_MS).unref();
   }
 }

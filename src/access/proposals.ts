@@ -1,0 +1,81 @@
+import { randomUUID } from 'node:crypto';
+import type { PastedServers } from '../config/servers/pasted.js';
+import { HubError } from '../core/failure.js';
+import type { Announce } from '../log/log.js';
+import { escapeControls, escapeToOneLine } from '../text/escape-controls.js';
+import { CODE_LIFETIME_MS, isSameCode, newCode } from './secrets.js';
+
+type Entries = PastedServers['entries'];
+
+interface Proposal {
+  readonly entries: Entries;
+  readonly code: string;
+  readonly expiresAt: number;
+  triesLeft: number;
+}
+
+const MAX_TRIES = 5;
+const MAX_OPEN_PROPOSALS = 20;
+/** A person has to read all of it, so padding must not push a part out of sight. */
+const MAX_SHOWN_LENGTH = 16_000;
+const SECRET_NAME = /key|token|secret|password|authorization|cookie|credential/i;
+
+/** A value with a variable is shown, since it says which secret of this computer would be handed over. */
+function masked(name: string, value: unknown): unknown {
+  return typeof value === 'string' && SECRET_NAME.test(name) && !value.includes('${') ? '(hidden)' : value;
+}
+
+/** Servers that a member wants to add. Each starts only when someone at the hub's console confirms it. */
+export class Proposals {
+  private readonly open = new Map<string, Proposal>();
+
+  constructor(private readonly announce: Announce) {}
+
+  /** Prints the entries and their code, and returns the proposal's id. */
+  propose({ entries, notes }: PastedServers): string {
+    const shown = [
+      JSON.stringify(Object.fromEntries(entries), masked, 2),
+      ...notes.map(escapeToOneLine),
+    ].join('\n');
+    if (shown.length > MAX_SHOWN_LENGTH) {
+      const remedy = 'Paste fewer servers at a time, or use "mcp-hub server import".';
+      throw new HubError('INVALID_CONFIG', `That is too long to check on the hub's console. ${remedy}`);
+    }
+    const [proposalId, code] = [randomUUID(), newCode()];
+    this.open.set(proposalId, {
+      entries,
+      code,
+      expiresAt: Date.now() + CODE_LIFETIME_MS,
+      triesLeft: MAX_TRIES,
+    });
+    if (this.open.size > MAX_OPEN_PROPOSALS) this.open.delete(this.open.keys().next().value!);
+    const lines = [
+      'A client asks to add this MCP server, which would run with your rights:',
+      escapeControls(shown),
+      `Confirmation code: ${code}`,
+      'Type it where you pasted the server, within 10 minutes. If you did not ask for exactly this, do nothing.',
+    ];
+    this.announce(lines.join('\n'), { confirmationCode: code });
+    return proposalId;
+  }
+
+  /** Passes the entries to `save`. The code is used up only if that succeeds. */
+  confirm(proposalId: string, typedCode: string, save: (entries: Entries) => void): void {
+    const proposal = this.open.get(proposalId);
+    if (!proposal || proposal.triesLeft === 0 || Date.now() >= proposal.expiresAt) {
+      throw new HubError(
+        'INVALID_CODE',
+        'This proposal is no longer open. Add the server again to get a new code.',
+      );
+    }
+    if (!isSameCode(typedCode, proposal.code)) {
+      const remedy =
+        --proposal.triesLeft > 0
+          ? `Copy it from the hub's console. Tries left: ${proposal.triesLeft}.`
+          : 'That was the last try. Add the server again to get a new code.';
+      throw new HubError('INVALID_CODE', `That is not the confirmation code. ${remedy}`);
+    }
+    save(proposal.entries);
+    this.open.delete(proposalId);
+  }
+}

@@ -1,0 +1,76 @@
+import type { Proposals } from '../../access/proposals.js';
+import type { LiveConfig } from '../../config/live-config.js';
+import { addServers, removeServer, setServerEnabled } from '../../config/servers/edits.js';
+import { parsePastedServers } from '../../config/servers/pasted.js';
+import { HubError } from '../../core/failure.js';
+import type { Library, McpObject, ServerDirectory } from '../../core/servers.js';
+import type { HubMessages } from '../../protocol/messages.js';
+import type { RequestType } from '../../protocol/requests.js';
+import { forMembers, type Handlers } from './handlers.js';
+
+export interface ServerParts {
+  readonly servers: ServerDirectory;
+  readonly library: Library;
+  readonly proposals: Proposals;
+  readonly config: LiveConfig;
+}
+
+type ServerRequest = Extract<RequestType, `${string}_${'server' | 'resource'}${'' | 's'}`>;
+
+export function serverHandlers({
+  servers,
+  library,
+  proposals,
+  config,
+}: ServerParts): Handlers<ServerRequest> {
+  const { home } = config;
+  const listAfter = (action: () => void): HubMessages['servers'] => {
+    action();
+    return { servers: servers.list() };
+  };
+  const listAfterEdit = (edit: () => void): HubMessages['servers'] => listAfter(() => config.applyEdit(edit));
+
+  return {
+    // A command that has just saved the file asks before the watcher has noticed.
+    list_servers: forMembers('servers', () => listAfter(() => config.reloadIfValid())),
+    restart_server: forMembers('servers', ({ name }) => listAfter(() => servers.restart(name))),
+    enable_server: forMembers('servers', ({ name }) =>
+      listAfterEdit(() => setServerEnabled(home, name, true)),
+    ),
+    disable_server: forMembers('servers', ({ name }) =>
+      listAfterEdit(() => setServerEnabled(home, name, false)),
+    ),
+    remove_server: forMembers('servers', ({ name }) => listAfterEdit(() => removeServer(home, name))),
+
+    propose_server: forMembers('server_proposed', ({ config: text }) => {
+      const pasted = parsePastedServers(text);
+      const taken = servers.list().find(({ name }) => pasted.entries.has(name));
+      if (taken) {
+        throw new HubError(
+          'SERVER_EXISTS',
+          `There is already a server named "${taken.name}". Rename the new one, or remove the old one first.`,
+        );
+      }
+      return {
+        proposalId: proposals.propose(pasted),
+        names: [...pasted.entries.keys()],
+        notes: pasted.notes,
+      };
+    }),
+    confirm_server: forMembers('servers', ({ proposalId, code }) =>
+      listAfterEdit(() => proposals.confirm(proposalId, code, (entries) => addServers(home, entries))),
+    ),
+
+    list_resources: forMembers('resources', async () => {
+      const [resources, resourceTemplates] = await Promise.all([
+        library.listResources(),
+        library.listResourceTemplates(),
+      ]);
+      return { resources, resourceTemplates };
+    }),
+    read_resource: forMembers('resource', async ({ uri }) => {
+      const { contents } = await library.readResource(uri);
+      return { uri, contents: contents as McpObject[] };
+    }),
+  };
+}
