@@ -16,6 +16,8 @@ function stopRequested(): Promise<void> {
     for (const signal of STOP_SIGNALS) process.on(signal, () => resolve());
     // A parent that forked the hub, such as SillyTavern, stops it by letting go. Windows has no signal for that.
     process.on('disconnect', resolve);
+    // Listening for that must not keep alive a hub that has failed to start.
+    process.channel?.unref();
     if (process.send && !process.connected) resolve();
   });
 }
