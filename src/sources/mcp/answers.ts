@@ -59,6 +59,10 @@ export function tooLarge({ name, hub }: LinkOwner): Failure {
   };
 }
 
+export function wantsInput({ name }: RunningCall): string {
+  return `"${name}" asks for more input while it runs, which the hub cannot pass on. Give it all in the arguments, if the tool allows.`;
+}
+
 export function progressOf({ secrets }: LinkOwner, { message, progress, total }: McpObject): Progress {
   return {
     message: typeof message === 'string' ? secrets.hide(message) : undefined,

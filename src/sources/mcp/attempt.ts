@@ -4,6 +4,7 @@ import type { ServerSpec } from '../../config/servers/entry.js';
 import type { RunningCall } from '../../core/call.js';
 import { messageOf } from '../../core/failure.js';
 import type { Hub } from '../../core/hub.js';
+import { MAX_TIMER_MS } from '../../core/limits.js';
 import type { McpObject } from '../../core/servers.js';
 import type { Logger } from '../../log/log.js';
 import { Outage, type Link, type LinkOwner, type ListKind, type SessionEvents } from './link.js';
@@ -26,8 +27,6 @@ export interface AttemptEvents extends SessionEvents {
   resend(call: RunningCall): void;
 }
 
-/** A first `npx` or `uvx` run downloads the server. */
-const START_TIMEOUT_MS = 300_000;
 /** Keeps a server that announces changes without pause from taking up the hub. */
 const RELIST_GAP_MS = 100;
 const RELIST_AFTER_ERROR_MS = 5000;
@@ -60,11 +59,11 @@ export class Attempt implements LinkOwner {
 
   async run(): Promise<void> {
     if (this.isClosed) return;
-    this.startTimer = setTimeout(() => this.lost(this.tooSlow()), START_TIMEOUT_MS);
+    this.startTimer = setTimeout(() => this.lost(this.tooSlow()), this.hub.limits.serverStartTimeoutMs);
     try {
       const link = await this.openLink();
       const session = await link.connect();
-      await this.listTools(session, START_TIMEOUT_MS);
+      await this.listTools(session, MAX_TIMER_MS);
       if (this.isClosed) return;
       clearTimeout(this.startTimer);
       this.session = session;
@@ -78,7 +77,7 @@ export class Attempt implements LinkOwner {
         'failed',
         `It cannot be started (${detail}). Check its entry in config.json.`,
       );
-      this.lost((await this.link?.diagnose(error)) ?? cannotOpen);
+      this.lost(this.link?.diagnose(error) ?? cannotOpen);
     }
   }
 
@@ -110,7 +109,9 @@ export class Attempt implements LinkOwner {
   private async openLink(): Promise<Link> {
     const { connection } = this.spec;
     if (connection.transport === 'stdio') return (this.link = new StdioLink(connection, this));
-    throw new Outage('failed', `HTTP is not built yet. ${this.context.home.folder}`);
+    const { HttpLink } = await import('./http/http-link.js');
+    if (this.isClosed) throw new Error('The server has been stopped.');
+    return (this.link = new HttpLink(connection, this, this.context.home));
   }
 
   private async listTools(session: Session, timeoutMs: number): Promise<void> {
@@ -139,7 +140,7 @@ export class Attempt implements LinkOwner {
   }
 
   private tooSlow(): Outage {
-    const cause = `It did not answer within ${START_TIMEOUT_MS / 60_000} minutes. Check that its entry describes an MCP server.`;
+    const cause = `It did not answer within ${this.hub.limits.serverStartTimeoutMs / 1000} s. Check that its entry describes an MCP server, or raise limits.serverStartTimeoutMs.`;
     return new Outage('retrying', [cause, this.link?.startProgress?.()].filter(Boolean).join(' '));
   }
 }

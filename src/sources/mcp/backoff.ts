@@ -1,5 +1,6 @@
+import type { Limits } from '../../core/limits.js';
+
 const FIRST_DELAY_MS = 250;
-const MAX_DELAY_MS = 30_000;
 /** A server that lasted this long starts afresh. One that crashes sooner keeps backing off. */
 const STABLE_AFTER_MS = 10_000;
 /** While calls wait, the server is tried at least this often. */
@@ -13,7 +14,10 @@ export class Backoff {
   private upSince: number | undefined;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly retry: () => void) {}
+  constructor(
+    private readonly limits: Limits,
+    private readonly retry: () => void,
+  ) {}
 
   succeeded(): void {
     this.upSince = Date.now();
@@ -22,8 +26,9 @@ export class Backoff {
   failed(): void {
     if (this.upSince !== undefined && Date.now() - this.upSince >= STABLE_AFTER_MS) this.reset();
     this.upSince = undefined;
-    this.schedule(this.delayMs);
-    this.delayMs = Math.min(this.delayMs * 2, MAX_DELAY_MS);
+    const delayMs = Math.min(this.delayMs, this.limits.serverRetryMaxMs);
+    this.schedule(delayMs);
+    this.delayMs = delayMs * 2;
   }
 
   /** Brings a distant try forward. False if there was none. */

@@ -46,7 +46,7 @@ export interface Link {
   readonly unsentBytes: number;
   connect(): Promise<Session>;
   /** Explains an error of `connect`, or of a request that the start depends on. */
-  diagnose(error: unknown): Promise<Outage>;
+  diagnose(error: unknown): Outage;
   /** What a slow start is busy with, if that is known. */
   startProgress?(): string | undefined;
   call(call: RunningCall, tool: ListedTool): void;

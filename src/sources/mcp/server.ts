@@ -35,13 +35,14 @@ export class Server {
   private attempt: Attempt | undefined;
   /** Resolves when nothing is left of earlier attempts. */
   private vacated: Promise<unknown> | undefined;
-  private readonly backoff = new Backoff(() => this.begin());
+  private readonly backoff: Backoff;
   private logged = new Set<string>();
 
   constructor(
     readonly name: string,
     private readonly context: ServerContext,
   ) {
+    this.backoff = new Backoff(context.hub.limits, () => this.begin());
     this.tools = new ServerTools(name, context.hub, () => {
       if (this.backoff.hurry()) this.changed.emit();
     });

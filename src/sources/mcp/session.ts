@@ -33,6 +33,8 @@ const RELAYED = new Set([
 ]);
 const MAX_PAGES = 1000;
 const METHOD_NOT_FOUND = -32_601;
+/** A server that stays silent on the probe for the 2026 era is then tried in the 2025 era. */
+const PROBE_TIMEOUT_MS = 15_000;
 const LISTEN_AGAIN_MS = 1000;
 const LIST_KINDS: readonly ListKind[] = ['tools', 'resources', 'prompts'];
 
@@ -69,7 +71,7 @@ export class Session {
     this.client = new RelayClient(
       { name: 'mcp-hub', version: VERSION },
       {
-        versionNegotiation: { mode: 'auto' },
+        versionNegotiation: { mode: 'auto', probe: { timeoutMs: PROBE_TIMEOUT_MS } },
         listMaxPages: MAX_PAGES,
         logger: { warn: (text) => void this.sdkWarnings.push(String(text).replace('[mcp-sdk] ', '')) },
       },
@@ -168,10 +170,6 @@ export class Session {
     }
     await this.client.subscribeResource({ uri }, { timeout });
     return () => void this.client.unsubscribeResource({ uri }, { timeout }).catch(() => {});
-  }
-
-  close(): Promise<void> {
-    return this.client.close();
   }
 
   /** Holds a 2026-era stream of notices open. `catchUp` makes up for those that a gap may have lost. */

@@ -24,7 +24,7 @@ const SOURCES: readonly [names: RegExp, advice: string][] = [
   [/^deno$/, 'Get it from https://deno.com'],
   [/^(pnpm|pnpx)$/, 'It comes with pnpm: https://pnpm.io/installation'],
   [/^java$/, 'Get it from https://adoptium.net'],
-  [/^cmd$/, 'It exists only on Windows: elsewhere, leave out "cmd" and "/c"'],
+  [/^cmd$/, 'It exists only on Windows: elsewhere, leave out "cmd" and "/c".'],
 ];
 
 function missingProgram(name: string): string {
@@ -36,8 +36,8 @@ function missingProgram(name: string): string {
     .toLowerCase()
     .replace(/\.(exe|cmd|bat)$/, '');
   const advice =
-    SOURCES.find(([names]) => names.test(bareName))?.[1] ?? "The server's README says how to get it";
-  return `The program "${name}" was not found. ${advice} . Install it and start the hub again from a new terminal, or put its full path in "command".`;
+    SOURCES.find(([names]) => names.test(bareName))?.[1] ?? "The server's README says how to get it.";
+  return `The program "${name}" was not found. Install it and start the hub again from a new terminal, or put its full path in "command". ${advice}`;
 }
 
 /** How to start a server's program, or why that is not possible and what to do. Starts nothing. */

@@ -2,7 +2,7 @@ import type { RunningCall } from '../../../core/call.js';
 import type { Failure } from '../../../core/failure.js';
 import type { McpObject } from '../../../core/servers.js';
 import type { RawJson } from '../../../json/raw-json.js';
-import { failCall, mayHave, progressOf, settleWithError, settleWithResult } from '../answers.js';
+import { failCall, mayHave, progressOf, settleWithError, settleWithResult, wantsInput } from '../answers.js';
 import { isObject, type LinkOwner } from '../link.js';
 import type { LineWriter } from './line-writer.js';
 import type { RawMessage } from './message-reader.js';
@@ -105,8 +105,7 @@ export class StdioCalls {
     if (resultType === 'complete') return false;
     const { call, toolName } = sent;
     if (typeof requestState !== 'string' || Object.keys(inputRequests ?? {}).length > 0) {
-      const message = `"${call.name}" asks for more input while it runs, which the hub cannot pass on. Give it all in the arguments, if the tool allows.`;
-      failCall(this.owner, call, message);
+      failCall(this.owner, call, wantsInput(call));
       return true;
     }
     this.byCall.set(call, sent);

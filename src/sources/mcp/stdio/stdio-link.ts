@@ -83,7 +83,7 @@ export class StdioLink implements Link {
     return session;
   }
 
-  async diagnose(error: unknown): Promise<Outage> {
+  diagnose(error: unknown): Outage {
     const detail = this.owner.secrets.quote(messageOf(error));
     if (OWN_UPSTREAM.test(detail)) return new Outage('failed', detail);
     const cause = `It started, but did not answer as an MCP server should (${detail}). Check its README, or update it.`;

@@ -1,0 +1,66 @@
+import {
+  StreamableHTTPClientTransport,
+  type FetchLike,
+  type JSONRPCMessage,
+  type RequestId,
+  type TransportSendOptions,
+} from '@modelcontextprotocol/client';
+
+/** Codes of the errors that stand in for an answer which cannot come. No server uses this range. */
+export const STREAM_CUT = -1_000_001;
+export const OVERSIZE = -1_000_002;
+
+const RECONNECT_WITHOUT_END = {
+  initialReconnectionDelay: 1000,
+  reconnectionDelayGrowFactor: 2,
+  maxReconnectionDelay: 30_000,
+  maxRetries: Infinity,
+};
+
+/** The SDK's transport, except that a request ends when its stream does, and a stream when its request is cancelled. */
+export class StreamableTransport extends StreamableHTTPClientTransport {
+  private readonly unanswered = new Map<unknown, AbortController>();
+
+  constructor(url: URL, fetch: FetchLike) {
+    super(url, { fetch, reconnectionOptions: RECONNECT_WITHOUT_END });
+    // The client chains its own handler after this one.
+    this.onmessage = (message) => {
+      if (!('method' in message)) this.unanswered.delete(message.id);
+    };
+  }
+
+  override async send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
+    if (!('method' in message)) return super.send(message, options);
+    if (message.method === 'notifications/cancelled') {
+      const id = message.params?.requestId;
+      return super.send(message, options).finally(() => this.drop(id));
+    }
+    if (!('id' in message) || options?.onRequestStreamEnd) return super.send(message, options);
+
+    const { id } = message;
+    const stream = new AbortController();
+    this.unanswered.set(id, stream);
+    options?.requestSignal?.addEventListener('abort', () => this.drop(id));
+    try {
+      await super.send(message, {
+        ...options,
+        requestSignal: stream.signal,
+        onRequestStreamEnd: () =>
+          this.giveUp(id, STREAM_CUT, 'The connection was cut before the answer came.'),
+      });
+    } catch (error) {
+      this.unanswered.delete(id);
+      throw error;
+    }
+  }
+
+  /** Ends a request with an error, unless it has been answered. */
+  giveUp(id: RequestId, code: number, message: string): void {
+    if (this.drop(id)) this.onmessage?.({ jsonrpc: '2.0', id, error: { code, message } });
+  }
+
+  private drop(id: unknown): boolean {
+    this.unanswered.get(id)?.abort();
+    return this.unanswered.delete(id);
+  }
+}
