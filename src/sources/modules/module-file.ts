@@ -1,0 +1,100 @@
+import { basename } from 'node:path';
+import type { RunningCall } from '../../core/call.js';
+import { messageOf, type Failure } from '../../core/failure.js';
+import type { Hub } from '../../core/hub.js';
+import type { Tool, ToolSource } from '../../core/tool.js';
+import { readText } from '../../files/private-file.js';
+import { RawJson } from '../../json/raw-json.js';
+import type { Logger } from '../../log/log.js';
+import type { LoadOrder } from './frames.js';
+import type { Finding, Inspector } from './inspector.js';
+import type { RunnerPool } from './runner-pool.js';
+
+export interface ModuleServices {
+  readonly hub: Hub;
+  readonly logger: Logger;
+  readonly inspector: Inspector;
+  readonly runners: RunnerPool;
+}
+
+/** One file in the tools folder, through all its versions. */
+export class ModuleFile implements ToolSource {
+  readonly kind = 'module';
+  readonly label = 'module';
+  /** The file's place in the folder, by name. */
+  order = 0;
+  private stamp: string | undefined;
+  /** The version last read, which may still be loading. */
+  private newest: LoadOrder | undefined;
+  private offered: LoadOrder | undefined;
+
+  constructor(
+    private readonly services: ModuleServices,
+    readonly origin: string,
+  ) {}
+
+  /** Loads the file if `stamp` is new. The old version serves until then. */
+  refresh(stamp: string): void {
+    if (stamp === this.stamp) return;
+    this.stamp = stamp;
+    const { hub, inspector } = this.services;
+    let source: string | undefined;
+    try {
+      source = readText(this.origin);
+    } catch (error) {
+      return this.reject({ code: 'INVALID_HANDLER', message: messageOf(error) });
+    }
+    if (source === undefined) return this.remove();
+    const version: LoadOrder = { file: this.origin, source, limits: hub.limits, describe: false };
+    this.newest = version;
+    const arrived = hub.arrivals.expect(({ name }) => !name.includes('__'));
+    void inspector.inspect(version, (finding) => this.adopt(version, finding)).then(arrived);
+  }
+
+  remove(): void {
+    this.services.hub.tools.withdrawAll(this);
+    this.newest = undefined;
+    this.serve(undefined);
+  }
+
+  start(call: RunningCall): void {
+    this.services.runners.start(this.offered!, call);
+  }
+
+  abandon(call: RunningCall): void {
+    this.services.runners.abandon(call);
+  }
+
+  outranked({ name }: Tool, winner: Tool): void {
+    const message = `${basename(winner.source.origin)} also has a tool named "${name}", and comes first. Rename one of the two tools.`;
+    this.logProblem({ code: 'TOOL_EXISTS', message });
+  }
+
+  private adopt(version: LoadOrder, finding: Finding): void {
+    if (version !== this.newest) return;
+    if ('code' in finding) return this.reject(finding);
+    const { hub, logger } = this.services;
+    const { schemaText, ...fields } = finding;
+    this.serve(version);
+    const [refusal] = hub.tools.offerOnly(this, [{ ...fields, schema: new RawJson(schemaText) }]).values();
+    if (refusal) this.reject(refusal);
+    else if (hub.tools.get(fields.name)?.source === this) {
+      logger.info({ file: basename(this.origin), module: fields.name }, 'tool module loaded');
+    }
+  }
+
+  private serve(version: LoadOrder | undefined): void {
+    if (this.offered) this.services.runners.outdate(this.offered);
+    this.offered = version;
+  }
+
+  private reject(problem: Failure): void {
+    this.remove();
+    this.logProblem(problem);
+  }
+
+  private logProblem({ code, message }: Failure): void {
+    const file = basename(this.origin);
+    this.services.logger.error({ file, code }, `The tool module ${file} is not in use. ${message}`);
+  }
+}

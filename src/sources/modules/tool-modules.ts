@@ -1,0 +1,102 @@
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Home } from '../../config/home.js';
+import { messageOf } from '../../core/failure.js';
+import type { Hub } from '../../core/hub.js';
+import { watchFolder } from '../../files/watch.js';
+import type { Logger } from '../../log/log.js';
+import { Inspector } from './inspector.js';
+import { ModuleFile, type ModuleServices } from './module-file.js';
+import { RunnerPool } from './runner-pool.js';
+import { installStarterTools } from './starter-tools.js';
+
+export interface ToolModulesOptions {
+  readonly hub: Hub;
+  /** An absolute path. */
+  readonly folder: string;
+  readonly home: Home;
+  readonly logger: Logger;
+}
+
+/** Names with a leading dot are editors' and macOS's own files. */
+const MODULE_NAME = /^[^.].*\.[cm]?js$/i;
+/** Written when packages are installed, after which every module is loaded again. */
+const PACKAGE_LOCK = 'package-lock.json';
+
+/** Changes whenever the file is saved. Undefined for anything but a file. */
+function stampOf(path: string): string | undefined {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() ? [stats.mtimeMs, stats.ctimeMs, stats.size].join() : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Keeps the hub's tools in step with the files in the tools folder. */
+export class ToolModules {
+  private readonly folder: string;
+  private readonly services: ModuleServices;
+  private readonly files = new Map<string, ModuleFile>();
+  private readonly watching: Promise<() => Promise<void>>;
+  private wasReadable = true;
+
+  constructor({ hub, folder, home, logger }: ToolModulesOptions) {
+    this.folder = folder;
+    this.services = { hub, logger, inspector: new Inspector(), runners: new RunnerPool(hub, logger) };
+    try {
+      installStarterTools(home.tools);
+    } catch (error) {
+      const remedy = 'Check that the disk has room and that you may write there, then restart the hub.';
+      logger.warn(`Could not put the starter tools in ${home.tools} (${messageOf(error)}). ${remedy}`);
+    }
+    this.scan();
+    this.watching = watchFolder({
+      folder,
+      wants: (fileName) => MODULE_NAME.test(fileName) || fileName === PACKAGE_LOCK,
+      onChange: () => this.scan(),
+      onError: (error) =>
+        logger.warn(`Cannot watch ${folder} (${messageOf(error)}). Restart the hub after editing a tool.`),
+    });
+  }
+
+  /** Ends every module's process. Call it once running calls have had their time. */
+  async stop(): Promise<void> {
+    const stopWatching = await this.watching;
+    await stopWatching();
+    await Promise.all([this.services.inspector.stop(), this.services.runners.stop()]);
+  }
+
+  private scan(): void {
+    const packages = stampOf(join(this.folder, PACKAGE_LOCK));
+    const stamps = new Map<string, string>();
+    for (const path of this.modulePaths()) {
+      const stamp = stampOf(path);
+      if (stamp) stamps.set(path, `${stamp} ${packages}`);
+    }
+    for (const [path, file] of this.files) {
+      if (stamps.has(path)) continue;
+      file.remove();
+      this.files.delete(path);
+    }
+    for (const [order, [path, stamp]] of [...stamps].entries()) {
+      const file = this.files.get(path) ?? new ModuleFile(this.services, path);
+      this.files.set(path, file);
+      file.order = order;
+      file.refresh(stamp);
+    }
+  }
+
+  private modulePaths(): string[] {
+    try {
+      const names = readdirSync(this.folder).filter((name) => MODULE_NAME.test(name));
+      this.wasReadable = true;
+      return names.toSorted().map((name) => join(this.folder, name));
+    } catch (error) {
+      const message = `Could not read the tools folder (${messageOf(error)}). Create it, or correct --tools-dir or "toolsDir", and restart the hub.`;
+      if (this.wasReadable) this.services.logger.error({ code: 'INVALID_CONFIG' }, message);
+      this.wasReadable = false;
+      return [];
+    }
+  }
+}
