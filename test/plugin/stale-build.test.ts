@@ -1,0 +1,53 @@
+import { appendFileSync, cpSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { packagePath } from '../../src/package.js';
+import { temporaryFolder } from '../support/hub.js';
+import { eventually } from '../support/wait.js';
+import { startHost } from './support/host.js';
+
+// A copy of the checkout. The libraries are in the folder above it, out of any npm's reach.
+const parent = temporaryFolder(t);
+const folder = join(parent, 'my plugin');
+symlinkSync(packagePath('node_modules'), join(parent, 'node_modules'), 'junction');
+for (const name of ['bin', 'config', 'scripts', 'src', 'package.json']) {
+  cpSync(packagePath(name), join(folder, name), { recursive: true });
+}
+const lock = (packages: object) =>
+  writeFileSync(join(folder, 'package-lock.json'), JSON.stringify({ packages }));
+lock({ 'node_modules/for-tests': { dev: true }, 'node_modules/for-another-system': { optional: true } });
+
+async function startAndSettle(t: Parameters<typeof startHost>[0], env: NodeJS.ProcessEnv = {}) {
+  const host = await startHost(t, { folder, env });
+  await eventually(async () => !/being built|is starting/.test((await host.status()).problem));
+  return host;
+}
+
+await t.test('a missing build is made', async (t) => {
+  const host = await startAndSettle(t);
+  t.match(host.program.stdout, 'Building the hub');
+  t.same(await host.status(), { relay: true });
+});
+
+await t.test('a current build is left alone', async (t) => {
+  t.notMatch((await startAndSettle(t)).program.stdout, 'Building the hub');
+});
+
+await t.test('after an update, the new code runs', async (t) => {
+  appendFileSync(join(folder, 'src/cli/start.ts'), "console.log('This is the update.');");
+  await t.resolves((await startAndSettle(t)).program.printed(/\[mcp-hub\] This is the update\./));
+});
+
+await t.test('an update that needs npm, where there is none, is reported with the remedy', async (t) => {
+  lock({ 'node_modules/new-library': { version: '1.0.0' } });
+  const host = await startAndSettle(t, { PATH: parent, Path: parent });
+  const remedy = `Run "npm install" in ${folder}`;
+  t.match(await host.status(), { relay: true, problem: remedy });
+  await eventually(() => host.program.stderr.includes(remedy));
+  t.match(await host.dial().closed, { code: 1006 });
+});
+
+await t.test('a packed copy, which has no sources, runs as it is', async (t) => {
+  for (const name of ['src', 'scripts', 'package-lock.json']) rmSync(join(folder, name), { recursive: true });
+  t.same(await (await startAndSettle(t)).status(), { relay: true });
+});
