@@ -1,0 +1,24 @@
+export type JsonObject = Readonly<Record<string, unknown>>;
+
+export const JSON_TYPES = ['object', 'array', 'string', 'number', 'boolean', 'null'] as const;
+export type JsonType = (typeof JSON_TYPES)[number];
+
+export function typeOf(value: unknown): JsonType {
+  if (value === null || value === undefined) return 'null';
+  return Array.isArray(value) ? 'array' : (typeof value as JsonType);
+}
+
+export const isObject = (value: unknown): value is JsonObject => typeOf(value) === 'object';
+
+export const listOf = (value: unknown): readonly unknown[] => (Array.isArray(value) ? value : []);
+
+export const unique = <Item>(items: readonly Item[]): Item[] => [...new Set(items)];
+
+/** Undefined for text that is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
