@@ -18,6 +18,7 @@ import type { Routes } from '../net/engine.js';
 import { OutboxPool } from '../net/outbox-pool.js';
 import { ArgumentChecker } from '../schema/argument-checker.js';
 import { McpServers } from '../sources/mcp/servers.js';
+import { ToolModules } from '../sources/modules/tool-modules.js';
 import { Controls } from './controls.js';
 import { followHome } from './follow-home.js';
 
@@ -27,6 +28,8 @@ export interface Daemon {
 
 /** How long a slow reader may hold up the exit. */
 const FAREWELL_MS = 1000;
+/** How long a slow module may hold up the first list of tools. */
+const FIRST_LIST_WAIT_MS = 3000;
 
 export async function startDaemon(config: LiveConfig, log: Log): Promise<Daemon> {
   const { home } = config;
@@ -80,6 +83,8 @@ export async function startDaemon(config: LiveConfig, log: Log): Promise<Daemon>
   const engine = await chooseEngine(config.settings.engine, routes, 2 * limits.maxMessageBytes, logger);
   await controls.listen(engine);
   // Only now, so that a second hub that finds the port taken has started nothing.
+  const modules = new ToolModules({ hub, folder: config.settings.toolsDir, home, logger });
+  hub.arrivals.holdLists(FIRST_LIST_WAIT_MS);
   applyServers();
   pairing.printUnlessPaired();
   const watching = followHome(config, token, logger);
@@ -92,7 +97,11 @@ export async function startDaemon(config: LiveConfig, log: Log): Promise<Daemon>
       controls.stopListening();
       await callsEnded;
       checker.stop();
-      await Promise.all([servers.stop(), Promise.race([webSockets.close(), delay(FAREWELL_MS)])]);
+      await Promise.all([
+        servers.stop(),
+        modules.stop(),
+        Promise.race([webSockets.close(), delay(FAREWELL_MS)]),
+      ]);
     },
   };
 }

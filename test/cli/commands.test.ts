@@ -93,6 +93,12 @@ await t.test('against a running hub', async (t) => {
   });
 });
 
+await t.test('a first start lists and rolls dice at once', async (t) => {
+  const hub = await startHub(t, { home: join(temporaryFolder(t), 'new') });
+  t.strictSame((await (await hub.guest([])).toolNames()).toSorted(), ['current_time', 'roll_dice']);
+  t.match(await hub.cli(['call', 'roll_dice', 'notation=2d6']), { status: 0, stdout: /"total": \d+/ });
+});
+
 await t.test('a hub that is not running', async (t) => {
   const home = temporaryFolder(t);
   const expected = { status: 1, stdout: /^$/, stderr: /^The hub is not running.*"mcp-hub start".*\n$/ };

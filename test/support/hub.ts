@@ -1,7 +1,7 @@
 // Runs the real command in real processes.
 import { spawn, spawnSync, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type WebSocket from 'ws';
@@ -72,7 +72,7 @@ export interface HubOptions extends RunOptions {
   engine?: string;
   /** Written to config.json, as it is if it is a string. */
   config?: object | string;
-  /** Default: a new folder. */
+  /** Default: a new folder whose tools folder is empty, so that it gets no starter tools. */
   home?: string;
   /** Default: `--port 0`. */
   args?: string[];
@@ -160,6 +160,7 @@ async function welcomed(peer: Peer, events: string[] | undefined) {
 /** Resolves once the hub listens. It is stopped when the test ends. */
 export async function startHub(scope: Scope, options: HubOptions = {}): Promise<TestHub> {
   const home = options.home ?? temporaryFolder(scope);
+  if (!options.home) mkdirSync(join(home, 'tools'));
   if (options.config !== undefined) writeConfig(home, options.config);
   const hub = new TestHub(home, options);
   scope.teardown(() => hub.dropClients().then(() => hub.stop()));

@@ -41,7 +41,8 @@ export function toolHandlers(hub: Hub): Handlers<'register_tool' | 'unregister_t
     },
 
     list_tools(connection, { requestId }) {
-      connection.send(encodeTools(hub.tools.list(connection.role), requestId));
+      const reply = (): void => connection.send(encodeTools(hub.tools.list(connection.role), requestId));
+      return hub.arrivals.listsHeld?.then(reply) ?? reply();
     },
   };
 }
