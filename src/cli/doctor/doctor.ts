@@ -1,0 +1,102 @@
+import { existsSync } from 'node:fs';
+import { readConfig } from '../../config/config-file.js';
+import { locateHome, type Home } from '../../config/home.js';
+import type { Config } from '../../config/schema.js';
+import { serverEntries } from '../../config/servers/read-entries.js';
+import { readOverrides, resolveSettings, type Settings } from '../../config/settings.js';
+import { messageOf } from '../../core/failure.js';
+import type { HubStatus, ServerStatus } from '../../protocol/messages.js';
+import { EXIT_FAILED, EXIT_USAGE } from '../command-error.js';
+import { print, printJson } from '../output.js';
+import { reportWithoutHub } from '../server/configured.js';
+import { counted, headlineOf, remarksOn, type EditOptions, type ServerReport } from '../server/report.js';
+import { ifHubRuns, serversOf } from '../server/wait.js';
+import type { Finding } from './finding.js';
+import { checkFiles, checkNode, checkRunningHub, checkStart } from './system-checks.js';
+
+const LABEL_WIDTH = 9;
+
+function checkConfig(home: Home): { finding: Finding; config?: Config; settings?: Settings } {
+  try {
+    const config = readConfig(home.config);
+    const settings = resolveSettings(home, config ?? {}, readOverrides({}));
+    const finding = (verdict: Finding['verdict'], state: string, ...details: string[]): Finding => ({
+      check: 'config',
+      verdict,
+      summary: `${home.config} ${state}.`,
+      details,
+    });
+    if (config?.ignoredKeys) {
+      const remedy = `They are ignored, and can be deleted: ${config.ignoredKeys.join(', ')}`;
+      return { config, settings, finding: finding('note', "holds another client's settings", remedy) };
+    }
+    if (config) return { config, settings, finding: finding('ok', 'is valid') };
+    if (!existsSync(home.config))
+      return { settings, finding: finding('ok', 'will be made at the first start') };
+    const remedy = 'A running hub keeps its last settings. For default settings, write {} in the file.';
+    return { settings, finding: finding('note', 'is empty', remedy) };
+  } catch (error) {
+    const summary = 'The settings cannot be used.';
+    return { finding: { check: 'config', verdict: 'problem', summary, details: [messageOf(error)] } };
+  }
+}
+
+function serverFinding(report: ServerReport): Finding {
+  const isBroken = ['failed', 'retrying', 'needs-sign-in'].includes(report.state);
+  const isNotable = report.state === 'starting' || report.warnings.length > 0;
+  const details = remarksOn(report);
+  if (report.state === 'starting')
+    details.push('A first start may take minutes to download. Check again shortly.');
+  const verdict = isBroken ? 'problem' : isNotable ? 'note' : 'ok';
+  return { check: 'server', verdict, summary: `Server ${headlineOf(report)}`, details };
+}
+
+/** What the hub says of itself, or why it says nothing. */
+async function askHub(
+  options: EditOptions,
+): Promise<{ status: HubStatus; servers: ServerStatus[] } | Finding> {
+  try {
+    const answer = await ifHubRuns(options, async (client) => ({
+      servers: await serversOf(client).list(),
+      status: await client.request('get_status', {}),
+    }));
+    const details = ['Start it with: mcp-hub start'];
+    return answer ?? { check: 'hub', verdict: 'note', summary: 'The hub is not running.', details };
+  } catch (error) {
+    return {
+      check: 'hub',
+      verdict: 'problem',
+      summary: 'The hub cannot be asked.',
+      details: [messageOf(error)],
+    };
+  }
+}
+
+async function examine(options: EditOptions): Promise<Finding[]> {
+  const home = locateHome(options.home);
+  const { finding, config = {}, settings } = checkConfig(home);
+  const first = [checkNode(), finding, ...checkFiles(home)];
+  const hub = await askHub(options);
+  if ('status' in hub)
+    return [...first, ...checkRunningHub(hub.status, settings), ...hub.servers.map(serverFinding)];
+  const servers = serverEntries(config, home).map(reportWithoutHub);
+  return [...first, hub, ...(settings ? await checkStart(settings) : []), ...servers.map(serverFinding)];
+}
+
+function printFinding({ verdict, summary, details = [] }: Finding): void {
+  const label = verdict === 'problem' ? 'PROBLEM' : verdict;
+  print(
+    label.padEnd(LABEL_WIDTH) +
+      [summary, ...details].join('\n').replaceAll('\n', `\n${' '.repeat(LABEL_WIDTH)}`),
+  );
+}
+
+export async function doctor(options: EditOptions): Promise<void> {
+  const findings = await examine(options);
+  const problems = findings.filter(({ verdict }) => verdict === 'problem');
+  if (problems.length > 0)
+    process.exitCode = problems.some(({ check }) => check === 'config') ? EXIT_USAGE : EXIT_FAILED;
+  if (options.json) return printJson(findings);
+  findings.forEach(printFinding);
+  print(problems.length === 0 ? '\nNo problems found.' : `\n${counted(problems.length, 'problem')} found.`);
+}

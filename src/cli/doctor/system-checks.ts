@@ -1,0 +1,111 @@
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import pino from 'pino';
+import manifest from '#package' with { type: 'json' };
+import type { Home } from '../../config/home.js';
+import type { Settings } from '../../config/settings.js';
+import { messageOf } from '../../core/failure.js';
+import { answerNotFound } from '../../doors/health.js';
+import { chooseEngine } from '../../net/choose-engine.js';
+import type { Engine, Routes } from '../../net/engine.js';
+import { Listener } from '../../net/listener.js';
+import { VERSION } from '../../package.js';
+import type { HubStatus } from '../../protocol/messages.js';
+import type { Finding } from './finding.js';
+
+export function checkNode(version: string = process.versions.node): Finding {
+  const needed = manifest.engines.node.replace('>=', '');
+  const summary = `Node.js ${version}`;
+  if (version.localeCompare(needed, 'en', { numeric: true }) >= 0)
+    return { check: 'node', verdict: 'ok', summary };
+  const details = [`The hub needs ${needed} or later. Install it from https://nodejs.org`];
+  return { check: 'node', verdict: 'problem', summary: `${summary} is too old.`, details };
+}
+
+export function checkFiles(home: Home): Finding[] {
+  if (!existsSync(home.folder)) return [];
+  try {
+    accessSync(home.folder, constants.W_OK);
+  } catch {
+    const details = ['Give your user that right, or choose another folder with --home.'];
+    return [{ check: 'files', verdict: 'problem', summary: `You may not write to ${home.folder}`, details }];
+  }
+  // Windows has no such modes, and a closed folder protects whatever is in it.
+  const isOpen = (path: string, bits: number): boolean =>
+    existsSync(path) && (statSync(path).mode & bits) !== 0;
+  if (process.platform === 'win32' || !isOpen(home.folder, 0o011)) return [];
+  return [home.config, home.token]
+    .filter((path) => isOpen(path, 0o066))
+    .map((path) => ({
+      check: 'files',
+      verdict: 'note',
+      summary: `Other users of this computer can open ${path}`,
+      details: [`It may hold secrets. Run: chmod 600 "${path}"`],
+    }));
+}
+
+function engineFinding(name: Engine['name'], wanted: Settings['engine']): Finding {
+  const summary = name === 'uws' ? 'Engine: uws (uWebSockets.js)' : 'Engine: node (portable)';
+  const why = 'uWebSockets.js is not in use here. Everything works, only more slowly under heavy load.';
+  return { check: 'engine', verdict: 'ok', summary, details: name === 'node' && !wanted ? [why] : undefined };
+}
+
+export function checkRunningHub(status: HubStatus, settings: Settings | undefined): Finding[] {
+  const hub: Finding =
+    status.version === VERSION
+      ? { check: 'hub', verdict: 'ok', summary: `The hub is running, version ${VERSION}.` }
+      : {
+          check: 'hub',
+          verdict: 'note',
+          summary: `The running hub is version ${status.version}, but ${VERSION} is installed.`,
+          details: ['Stop the hub and start it again.'],
+        };
+  const summary = `It listens on ${status.host}, port ${status.port}.`;
+  const isElsewhere = settings && !status.locked.port && settings.port !== 0 && settings.port !== status.port;
+  const details = [
+    `config.json asks for port ${settings?.port}, which the hub could not use. Its log says why.`,
+  ];
+  const port: Finding = isElsewhere
+    ? { check: 'port', verdict: 'problem', summary, details }
+    : { check: 'port', verdict: 'ok', summary };
+  return [hub, engineFinding(status.engine, settings?.engine), port];
+}
+
+const TRY_AGAIN_LATER = 1013;
+
+const NO_ROUTES: Routes = {
+  upgrade: () => ({
+    protocol: undefined,
+    open(wire) {
+      wire.close(TRY_AGAIN_LATER, 'The hub is not running.');
+      return undefined;
+    },
+  }),
+  request: answerNotFound,
+};
+
+/** Does what a start would do, up to listening for an instant. */
+export async function checkStart(settings: Settings): Promise<Finding[]> {
+  let engine: Engine;
+  try {
+    engine = await chooseEngine(settings.engine, NO_ROUTES, 1024, pino({ enabled: false }));
+  } catch (error) {
+    return [
+      {
+        check: 'engine',
+        verdict: 'problem',
+        summary: 'The engine does not load.',
+        details: [messageOf(error)],
+      },
+    ];
+  }
+  const loads = engineFinding(engine.name, settings.engine);
+  const listener = new Listener(engine);
+  try {
+    await listener.moveTo(settings);
+    listener.release();
+    return [loads, { check: 'port', verdict: 'ok', summary: `Port ${settings.port} is free.` }];
+  } catch (error) {
+    const details = [messageOf(error), 'The port is set by "port" in config.json, or by --port.'];
+    return [loads, { check: 'port', verdict: 'problem', summary: 'The hub could not listen.', details }];
+  }
+}

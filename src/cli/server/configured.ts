@@ -1,0 +1,33 @@
+// What can be said of the servers from config.json alone.
+import { readConfig } from '../../config/config-file.js';
+import type { Home } from '../../config/home.js';
+import type { ServerEntry } from '../../config/servers/entry.js';
+import { serverNotFound } from '../../config/servers/edits.js';
+import { serverEntries } from '../../config/servers/read-entries.js';
+import { planLaunch } from '../../sources/mcp/stdio/launch.js';
+import type { ServerReport } from './report.js';
+
+export const configuredServers = (home: Home): ServerEntry[] =>
+  serverEntries(readConfig(home.config) ?? {}, home);
+
+export function configuredServer(home: Home, name: string): ServerEntry {
+  const entries = configuredServers(home);
+  const entry = entries.find((candidate) => candidate.name === name);
+  if (entry) return entry;
+  throw serverNotFound(
+    name,
+    entries.map((other) => other.name),
+  );
+}
+
+/** Checks the entry and looks for its program. Starts nothing. */
+export function reportWithoutHub({ name, disabled, warnings, setup }: ServerEntry): ServerReport {
+  const connection = 'connection' in setup ? setup.connection : undefined;
+  const transport = connection?.transport === 'auto' ? 'http' : connection?.transport;
+  const known = { transport, toolCount: 0, warnings };
+  if (disabled) return { name, state: 'disabled', ...known };
+  const plan = connection?.transport === 'stdio' ? planLaunch(connection) : setup;
+  return 'problem' in plan
+    ? { name, state: 'failed', cause: plan.problem, ...known }
+    : { name, state: 'stopped', ...known };
+}

@@ -1,0 +1,29 @@
+import { readConfig } from '../../config/config-file.js';
+import { locateHome, type Home } from '../../config/home.js';
+import { messageOf } from '../../core/failure.js';
+import { escapeControls } from '../../text/escape-controls.js';
+import type { ClientOptions } from '../options.js';
+import { print, printJson } from '../output.js';
+import { configuredServers, reportWithoutHub } from './configured.js';
+import { printServerTable, START_THE_HUB } from './report.js';
+import { ifHubRuns, serversOf } from './wait.js';
+
+/** Someone who has just edited the file would otherwise wonder why nothing changed. */
+function warnIfBroken(home: Home): void {
+  try {
+    readConfig(home.config);
+  } catch (error) {
+    console.error(escapeControls(`\n${messageOf(error)}\nUntil then, the hub runs the servers above.`));
+  }
+}
+
+export async function list(options: ClientOptions): Promise<void> {
+  const home = locateHome(options.home);
+  const inHub = await ifHubRuns(options, (client) => serversOf(client).list());
+  const reports = inHub ?? configuredServers(home).map(reportWithoutHub);
+  if (options.json) printJson(reports);
+  else if (reports.length > 0) printServerTable(reports);
+  else print('There are no servers yet. Add one with "mcp-hub server add" or "mcp-hub server import".');
+  if (!inHub) console.error(`\n${START_THE_HUB}`);
+  else if (options.url === undefined) warnIfBroken(home);
+}

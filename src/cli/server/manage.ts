@@ -1,0 +1,54 @@
+import { locateHome } from '../../config/home.js';
+import { removeServer, setServerEnabled } from '../../config/servers/edits.js';
+import { EXIT_FAILED } from '../command-error.js';
+import { withHub } from '../connect.js';
+import type { ClientOptions } from '../options.js';
+import { print, printJson } from '../output.js';
+import { outcomeFor } from './outcome.js';
+import { printReport, serverCommand, type EditOptions, type ServerReport } from './report.js';
+import { ifHubRuns, serversOf, whenStarted } from './wait.js';
+
+async function setEnabled(name: string, enabled: boolean, options: EditOptions): Promise<void> {
+  const home = locateHome(options.home);
+  setServerEnabled(home, name, enabled);
+  if (enabled && !options.json) print(`Switched on "${name}".`);
+  const [report] = (await outcomeFor([name], home, options)).reports;
+  if (options.json) printJson(report);
+  else printReport(report!);
+}
+
+export const enable = (name: string, options: EditOptions): Promise<void> => setEnabled(name, true, options);
+
+export const disable = (name: string, options: EditOptions): Promise<void> =>
+  setEnabled(name, false, options);
+
+export async function remove(name: string, options: EditOptions): Promise<void> {
+  const keptIn = removeServer(locateHome(options.home), name);
+  const restoring = keptIn.map((path) => `\n  ${serverCommand('import', path, options)}`).join('');
+  if (options.json) printJson({ name, keptIn });
+  else print(`Removed "${name}". To bring it back, run:${restoring}`);
+  // Listing makes a running hub take up the edit before this command ends.
+  await ifHubRuns(options, (client) => serversOf(client).list());
+}
+
+export function restartInHub(name: string, options: ClientOptions): Promise<ServerReport> {
+  return withHub(options, async (client) => {
+    // Listing makes the hub take up an edit that was saved an instant ago.
+    await serversOf(client).list();
+    await client.request('restart_server', { name });
+    return (await whenStarted(serversOf(client), [name]))[0]!;
+  });
+}
+
+/** Fails the command unless the server is ready. */
+export function finishWith(report: ServerReport, options: ClientOptions): void {
+  if (options.json) printJson(report);
+  else printReport(report);
+  if (report.state !== 'ready') process.exitCode = EXIT_FAILED;
+}
+
+export async function restart(name: string, options: ClientOptions): Promise<void> {
+  const report = await restartInHub(name, options);
+  finishWith(report, options);
+  if (report.state === 'disabled') console.error(`To use it, run: ${serverCommand('enable', name, options)}`);
+}

@@ -1,0 +1,24 @@
+import type { Home } from '../../config/home.js';
+import { configuredServers, reportWithoutHub } from './configured.js';
+import type { EditOptions, ServerReport } from './report.js';
+import { ifHubRuns, serversOf, statusesOf, whenStarted } from './wait.js';
+
+export interface Outcome {
+  readonly isHubRunning: boolean;
+  readonly reports: ServerReport[];
+}
+
+/** What has become of servers after an edit. A hub reads config.json before it lists them. */
+export async function outcomeFor(
+  names: readonly string[],
+  home: Home,
+  options: EditOptions,
+): Promise<Outcome> {
+  const inHub = await ifHubRuns<ServerReport[]>(options, (client) =>
+    (options.wait === false ? statusesOf : whenStarted)(serversOf(client), names),
+  );
+  if (inHub) return { isHubRunning: true, reports: inHub };
+  const wanted = new Set(names);
+  const entries = configuredServers(home).filter(({ name }) => wanted.has(name));
+  return { isHubRunning: false, reports: entries.map(reportWithoutHub) };
+}

@@ -1,0 +1,82 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import yoctoSpinner from 'yocto-spinner';
+import type { HubClient } from '../../client/hub-client.js';
+import type { ServerStatus } from '../../core/servers.js';
+import { escapeToOneLine } from '../../text/escape-controls.js';
+import { CommandError } from '../command-error.js';
+import { HubNotRunning, withHub } from '../connect.js';
+import type { ClientOptions } from '../options.js';
+import type { ServerReport, ToolSummary } from './report.js';
+
+/** Servers that run, in a hub or in this process. */
+export interface RunningServers {
+  list(): Promise<ServerStatus[]>;
+  tools(): Promise<ToolSummary[]>;
+}
+
+const POLL_MS = 100;
+const SLOW_START_SECONDS = 5;
+
+export const serversOf = (client: HubClient): RunningServers => ({
+  list: async () => (await client.request('list_servers', {})).servers,
+  tools: async () => (await client.request('list_tools', {})).tools,
+});
+
+/** Undefined if no hub runs. */
+export async function ifHubRuns<Result>(
+  options: ClientOptions,
+  use: (client: HubClient) => Promise<Result>,
+): Promise<Result | undefined> {
+  try {
+    return await withHub(options, use);
+  } catch (error) {
+    if (error instanceof HubNotRunning && options.url === undefined) return undefined;
+    throw error;
+  }
+}
+
+export async function statusesOf(servers: RunningServers, names: readonly string[]): Promise<ServerStatus[]> {
+  const byName = new Map((await servers.list()).map((status) => [status.name, status]));
+  return names.map((name) => {
+    if (byName.has(name)) return byName.get(name)!;
+    throw new CommandError(`The hub has no server named "${name}". Run "mcp-hub doctor" to see why.`);
+  });
+}
+
+function progressText(starting: readonly ServerStatus[], seconds: number): string {
+  const text = `Starting ${starting.map(({ name }) => escapeToOneLine(name)).join(', ')}`;
+  if (seconds < SLOW_START_SECONDS) return text;
+  return `${text} (${seconds} s)\n  A first start may take minutes to download. Ctrl+C keeps the entry.`;
+}
+
+/** Shows a spinner until none of the named servers is starting. */
+export async function whenStarted(
+  servers: RunningServers,
+  names: readonly string[],
+): Promise<ServerReport[]> {
+  const spinner = yoctoSpinner();
+  const began = performance.now();
+  try {
+    for (;;) {
+      const statuses = await statusesOf(servers, names);
+      const starting = statuses.filter(({ state }) => state === 'starting');
+      if (starting.length === 0) return withTools(statuses, await servers.tools());
+      const text = progressText(starting, Math.floor((performance.now() - began) / 1000));
+      // Where it cannot animate, the spinner prints each new text on a line of its own.
+      if (process.stderr.isTTY && !spinner.isSpinning) spinner.start(text);
+      else if (spinner.isSpinning && spinner.text !== text) spinner.text = text;
+      await delay(POLL_MS);
+    }
+  } finally {
+    spinner.stop();
+  }
+}
+
+function withTools(statuses: readonly ServerStatus[], tools: readonly ToolSummary[]): ServerReport[] {
+  return statuses.map((status) => ({
+    ...status,
+    tools: tools
+      .filter(({ source }) => status.state === 'ready' && source === `server:${status.name}`)
+      .map(({ name, description, source }) => ({ name, description, source })),
+  }));
+}
