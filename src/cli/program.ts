@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { VERSION } from '../package.js';
 import { withClientOptions, withExamples, withHomeOption, type ClientOptions } from './options.js';
 import type { CallOptions } from './call.js';
+import { addServerCommands } from './server/commands.js';
 import type { StartOptions } from './start.js';
 import type { TokenOptions } from './token.js';
 
@@ -54,5 +55,6 @@ export function createProgram(): Command {
     async (options: ClientOptions) => (await import('./pair.js')).pair(options),
   );
 
+  addServerCommands(program);
   return program;
 }

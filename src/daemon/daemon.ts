@@ -62,6 +62,7 @@ export async function startDaemon(config: LiveConfig, log: Log): Promise<Daemon>
     controls,
     config,
     servers,
+    applyServers,
     library,
     outboxes,
     logger,

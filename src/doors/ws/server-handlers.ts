@@ -13,6 +13,8 @@ export interface ServerParts {
   readonly library: Library;
   readonly proposals: Proposals;
   readonly config: LiveConfig;
+  /** Reads the servers' entries again, with the variable files that they name. */
+  readonly applyServers: () => void;
 }
 
 type ServerRequest = Extract<RequestType, `${string}_${'server' | 'resource'}${'' | 's'}`>;
@@ -22,6 +24,7 @@ export function serverHandlers({
   library,
   proposals,
   config,
+  applyServers,
 }: ServerParts): Handlers<ServerRequest> {
   const { home } = config;
   const listAfter = (action: () => void): HubMessages['servers'] => {
@@ -33,7 +36,12 @@ export function serverHandlers({
   return {
     // A command that has just saved the file asks before the watcher has noticed.
     list_servers: forMembers('servers', () => listAfter(() => config.reloadIfValid())),
-    restart_server: forMembers('servers', ({ name }) => listAfter(() => servers.restart(name))),
+    restart_server: forMembers('servers', ({ name }) =>
+      listAfter(() => {
+        applyServers();
+        servers.restart(name);
+      }),
+    ),
     enable_server: forMembers('servers', ({ name }) =>
       listAfterEdit(() => setServerEnabled(home, name, true)),
     ),
