@@ -32,8 +32,13 @@ function parseTerm(text, sign) {
 }
 
 function parse(notation) {
-  // NFKC turns the full-width characters of East Asian keyboards into plain ones.
-  const text = notation.normalize('NFKC').toLowerCase().replace(/[−–]/g, '-').replace(/\s+/g, ' ').trim();
+  // East Asian keyboards type full-width characters.
+  const text = notation
+    .replace(/[！-～]/g, (wide) => wide.normalize('NFKC'))
+    .toLowerCase()
+    .replace(/[−–]/g, '-')
+    .replace(/\s+/g, ' ')
+    .trim();
   const signed = /^[+-]/.test(text) ? text : `+${text}`;
   const terms = signed
     .split(/(?=[+-])/)

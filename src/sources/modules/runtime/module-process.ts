@@ -8,6 +8,8 @@ import { Executor } from './executor.js';
 import { explainLoadError, loadTool } from './load.js';
 import { flush, report } from './reports.js';
 
+const LARGE_CHUNK_BYTES = 8192;
+
 const executor = new Executor();
 
 async function load(order: LoadOrder): Promise<void> {
@@ -40,7 +42,11 @@ const read = frameReader((kind, callId, body) => {
   else if (kind === Order.abort) executor.abort(callId);
   else void load(JSON.parse(body.toString()) as LoadOrder);
 });
-new Socket({ fd: ORDERS_FD, writable: false }).on('data', read).on('error', () => {});
+new Socket({ fd: ORDERS_FD, writable: false })
+  .on('data', read)
+  // Large arguments take a while to arrive, which must not pass for a blocked event loop.
+  .on('data', (chunk) => chunk.length >= LARGE_CHUNK_BYTES && report(Report.responsive))
+  .on('error', () => {});
 
 // A service manager signals every process of the service, and running calls still have their grace period.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
