@@ -40,7 +40,8 @@ const FAULTS: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = 
   EndOfFileExpected: 'there is more text after the last "}"',
   UnexpectedEndOfString: 'a closing double quote is missing',
   UnexpectedEndOfComment: 'a comment is not closed with "*/"',
-  InvalidSymbol: 'this is not JSON; names and text need straight double quotes (")',
+  InvalidSymbol:
+    'this is not JSON; names and text need straight double quotes ("), and true and false small letters',
   InvalidEscapeCharacter: 'a backslash must be written twice, as in "C:\\\\Users"',
   InvalidUnicode: 'a backslash must be written twice, as in "C:\\\\users"',
 };
@@ -94,6 +95,12 @@ export function parseJsonc(source: Source): JsoncDocument | undefined {
   }
   const [first] = errors;
   if (!first) return root && { ...source, text, root };
+  if (text.startsWith('```', first.offset))
+    throw errorAt(
+      source,
+      first.offset,
+      'this is a code fence from a README. Delete each line that starts with ```.',
+    );
   const fault = FAULTS[printParseErrorCode(first.error)] ?? 'this is not valid JSON';
   throw errorAt(source, first.offset, `${fault}. Correct it and try again.`);
 }

@@ -8,6 +8,11 @@ export const invalid = (problem: string): HubError => new HubError('INVALID_CONF
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
+export function addTo<Key, Item>(map: Map<Key, Item[]>, name: Key, item: Item): void {
+  if (map.has(name)) map.get(name)!.push(item);
+  else map.set(name, [item]);
+}
+
 const isScalar = (value: unknown): value is string | number | boolean =>
   ['string', 'number', 'boolean'].includes(typeof value);
 
@@ -36,6 +41,12 @@ function warningFor(key: string): string {
   return `"${key}" is ignored: the hub has no such setting.`;
 }
 
+/** In `"C:\tools\bin"`, JSON reads a tab and a backspace, and sees nothing wrong. */
+function holdsMangledPath(value: unknown): boolean {
+  if (typeof value === 'string') return /(^|=)[A-Za-z]:\p{Cc}/u.test(value);
+  return typeof value === 'object' && value !== null && Object.values(value).some(holdsMangledPath);
+}
+
 const isUnset = (value: unknown): boolean => value === null || value === undefined;
 
 /** Each method throws `INVALID_CONFIG` for a value of the wrong kind. */
@@ -48,7 +59,9 @@ export class Fields {
     for (const [key, value] of Object.entries(entry)) {
       const field = fieldOf(key);
       if (isUnset(value) || (value === '' && field !== 'prefix')) continue;
-      if (field) this.written.set(field, [...this.all(field), { key, value }]);
+      if (field && holdsMangledPath(value))
+        throw invalid(`In "${key}", a backslash must be written twice, as in "C:\\\\tools".`);
+      if (field) addTo(this.written, field, { key, value });
       else if (!isRemark(key) && !(Array.isArray(value) && value.length === 0))
         this.warnings.push(warningFor(key));
     }

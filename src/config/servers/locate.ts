@@ -2,6 +2,7 @@
 import type { Node } from 'jsonc-parser';
 import { errorAt, propertiesOf, type JsoncDocument, type Property } from '../jsonc.js';
 import { properSpelling } from '../spelling.js';
+import { addTo } from './fields.js';
 import { fieldOf } from './keys.js';
 
 export interface ServerPlaces {
@@ -28,11 +29,6 @@ export function looksLikeServer(node: Node): boolean {
 }
 
 const isEmpty = (node: Node): boolean => node.type === 'null' || node.children?.length === 0;
-
-function addTo<Item>(map: Map<string, Item[]>, name: string, item: Item): void {
-  if (map.has(name)) map.get(name)!.push(item);
-  else map.set(name, [item]);
-}
 
 /** With `orBare`, a file that has no list of servers may itself be one. */
 export function locateServers(document: JsoncDocument, orBare: boolean = false): ServerPlaces {

@@ -42,7 +42,7 @@ function unfenced(text: string, notes: string[]): string {
 function withBraces(name: string, text: string): Source {
   for (const token of tokensOf(text)) {
     if (isBlank(token) || isComment(token)) continue;
-    if (token.text.trimStart().startsWith('"')) return { name, text: `{${text}\n}`, added: 1 };
+    if (token.text.startsWith('"')) return { name, text: `{${text}\n}`, added: 1 };
     break;
   }
   return { name, text };
@@ -56,7 +56,7 @@ export function parsePastedServers(text: string, sourceName: string = 'The paste
   if (text.length > MAX_LENGTH)
     throw invalid(`${sourceName} is over 4 MiB. Copy just its "mcpServers" part.`);
   const notes: string[] = [];
-  const document = parseJsonc(withBraces(sourceName, unfenced(text, notes)));
+  const document = parseJsonc(withBraces(sourceName, unfenced(text.replace(/^\ufeff/, ''), notes)));
   if (document && looksLikeServer(document.root))
     throw errorAt(
       document,

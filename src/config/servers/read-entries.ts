@@ -42,7 +42,7 @@ function program({ command, args, cwd }: ProgramTemplate, variables: Variables, 
 function address({ transport, oauth, ...written }: HttpConnection, variables: Variables): HttpConnection {
   const url = checkedUrl(variables.expand(written.url).trim());
   const headers = Object.entries(written.headers).map(([name, template]): [string, string] => {
-    const value = variables.expandSetting(template).trim();
+    const value = variables.expandSetting(template.replaceAll('\u00a0', ' ')).trim();
     if (/^[\t\x20-\x7e\xa0-\xff]*$/.test(value)) return [name, value];
     throw invalid(`The header "${name}" holds a line break or a character that HTTP forbids. Type it again.`);
   });

@@ -29,7 +29,7 @@ function partsOfUrl(text: string): string[] {
 function withParts(value: string): string[] {
   const afterName = /^[\w.-]+\s*[=:](?!\/\/)(.*)$/s.exec(value)?.[1] ?? value;
   const quoted = /^\s*[[{]/.test(afterName)
-    ? Array.from(afterName.matchAll(/"([^"]*)"(?!\s*:)/g), (match) => match[1]!)
+    ? Array.from(afterName.matchAll(/"([^"]*)"\s*(:?)/g), ([, text, colon]) => (colon ? '' : text!))
     : [];
   const parts = [value, afterName, ...quoted, ...value.split(/[\r\n]+/)].map((part) => part.trim());
   return parts.flatMap((part) => [

@@ -8,6 +8,9 @@ const VARIABLE = /^(?:env:\s*)?([A-Za-z_]\w*)(?::-(.*))?$/s;
 /** Gemini CLI's form. Only as a whole value and in capitals, since a password may hold a `$`. */
 const BARE_VARIABLE = /^(\w+ )?\$([A-Z_][A-Z0-9_]+)$/;
 
+/** Variables that refer to one another could otherwise double in size with each line. */
+const MAX_FILLED_IN = 1024 * 1024;
+
 const EDITOR_VALUES = new Map<string, () => string>([
   ['userHome', homedir],
   ['pathSeparator', () => sep],
@@ -33,6 +36,7 @@ export class Variables {
   /** Whatever has been filled in so far. */
   readonly used: Set<string> = new Set();
   readonly own: Map<string, string> = new Map();
+  private filledIn = 0;
 
   expand(text: string): string {
     const expanded = text.replace(PLACEHOLDER, (whole, isEscaped: string, inside: string) =>
@@ -61,6 +65,8 @@ export class Variables {
       const remedy = 'Set it and start the hub again, or write the value in its place.';
       throw invalid(`The variable ${name} is not set. ${remedy}`);
     }
+    this.filledIn += value.length;
+    if (this.filledIn > MAX_FILLED_IN) throw invalid('Its variables come to more than 1 MiB. Shorten them.');
     this.used.add(value);
     return value;
   }
