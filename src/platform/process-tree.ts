@@ -8,6 +8,8 @@ const IS_WINDOWS = process.platform === 'win32';
 const AFTER_END_OF_INPUT_MS = 500;
 const AFTER_SIGNAL_MS = 1500;
 const POLL_MS = 10;
+/** Windows notes a process's start by a clock that may lag this much. */
+const CLOCK_TICK_MS = 20;
 
 /** False if the group has no process left. */
 function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
@@ -30,10 +32,11 @@ export class ProcessTree {
   private ending: Promise<void> | undefined;
 
   constructor(program: string, args: readonly string[], options: { env: Environment; cwd: string }) {
+    const startedAt = Date.now() - CLOCK_TICK_MS;
     // Detached, it leads a process group of its own. On Windows that would open a console instead.
     const child = spawn(program, args, { ...options, detached: !IS_WINDOWS, windowsHide: true });
     this.child = child as ChildProcessWithoutNullStreams;
-    if (child.pid !== undefined && !IS_WINDOWS) this.release = endWithHub(child.pid);
+    if (child.pid !== undefined) this.release = endWithHub({ pid: child.pid, startedAt });
   }
 
   /** Closes the input, then asks, then forces. */

@@ -1,6 +1,10 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { parse } from 'node:path';
 import type { Writable } from 'node:stream';
+import { packagePath } from '../package.js';
+import { childEnvironment } from './environment.js';
+import type { Started } from './orphans.js';
 
 /** Each input line lists the live process groups. The input ends when the hub does, however it ends. */
 const SCRIPT = `
@@ -13,15 +17,29 @@ for group in $groups; do kill -KILL "-$group"; done`;
 /** Android has no /bin. */
 const SHELL = existsSync('/bin/sh') ? '/bin/sh' : 'sh';
 
-const watched = new Set<number>();
+const HELPER =
+  process.platform === 'win32'
+    ? {
+        program: process.execPath,
+        args: [packagePath('dist/reaper-process.js')],
+        line: (roots: Started[]) => JSON.stringify(roots),
+      }
+    : {
+        program: SHELL,
+        args: ['-c', SCRIPT],
+        line: (roots: Started[]) => roots.map(({ pid }) => pid).join(' '),
+      };
+
+const watched = new Set<Started>();
 let reaper: Writable | undefined;
 
 function startReaper(): Writable {
-  const child = spawn(SHELL, ['-c', SCRIPT], {
+  const child = spawn(HELPER.program, HELPER.args, {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
-    env: { PATH: process.env.PATH },
-    cwd: '/',
+    env: childEnvironment({}),
+    cwd: parse(process.execPath).root,
+    windowsHide: true,
   });
   const gone = (): void => {
     if (reaper === child.stdin) reaper = undefined;
@@ -32,17 +50,17 @@ function startReaper(): Writable {
 
 function tellReaper(): void {
   reaper ??= startReaper();
-  reaper.write(`${[...watched].join(' ')}\n`);
+  reaper.write(`${HELPER.line([...watched])}\n`);
   if (watched.size > 0) return;
   reaper.end();
   reaper = undefined;
 }
 
 /** Has one small helper end this process tree if the hub is killed. Returns the function that calls it off. */
-export function endWithHub(pid: number): () => void {
-  watched.add(pid);
+export function endWithHub(root: Started): () => void {
+  watched.add(root);
   tellReaper();
   return () => {
-    if (watched.delete(pid)) tellReaper();
+    if (watched.delete(root)) tellReaper();
   };
 }

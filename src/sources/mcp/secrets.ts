@@ -3,6 +3,8 @@ const MAX_QUOTE_LENGTH = 1000;
 /** Lines of a multi-line secret that are shorter than this are punctuation. */
 const MIN_LINE_LENGTH = 8;
 
+type Span = [start: number, end: number];
+
 /** The ways in which a program may print a value. */
 function spellings(secret: string): string[] {
   const lines = secret.split(/\r?\n/).filter((line) => line.length >= MIN_LINE_LENGTH);
@@ -14,18 +16,30 @@ function spellings(secret: string): string[] {
 export class Secrets {
   /** Text that was cut may begin with this much of a secret. */
   readonly maxLength: number;
-  private readonly pattern: RegExp | undefined;
+  private readonly texts: readonly string[];
 
   constructor(values: readonly string[]) {
-    const all = [...new Set(values.filter(Boolean).flatMap(spellings))];
-    all.sort((first, second) => second.length - first.length);
-    this.maxLength = all[0]?.length ?? 0;
-    const literals = all.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
-    this.pattern = all.length > 0 ? new RegExp(literals.join('|'), 'g') : undefined;
+    this.texts = [...new Set(values.filter(Boolean).flatMap(spellings))];
+    this.maxLength = Math.max(0, ...this.texts.map(({ length }) => length));
   }
 
+  /** Finds them all before it masks any, so that two which overlap leave no piece behind. */
   hide(text: string): string {
-    return this.pattern ? text.replace(this.pattern, MASK) : text;
+    const spans: Span[] = [];
+    for (const secret of this.texts) {
+      let span: Span | undefined;
+      for (let at = text.indexOf(secret); at !== -1; at = text.indexOf(secret, at + 1)) {
+        if (span && at < span[1]) span[1] = at + secret.length;
+        else spans.push((span = [at, at + secret.length]));
+      }
+    }
+    let hidden = '';
+    let copiedTo = 0;
+    for (const [start, end] of spans.sort(([first], [second]) => first - second)) {
+      if (start >= copiedTo) hidden += text.slice(copiedTo, start) + MASK;
+      copiedTo = Math.max(copiedTo, end);
+    }
+    return hidden + text.slice(copiedTo);
   }
 
   /** For use within one of the hub's own messages. */
