@@ -75,7 +75,7 @@ async function askHub(
 async function examine(options: EditOptions): Promise<Finding[]> {
   const home = locateHome(options.home);
   const { finding, config = {}, settings } = checkConfig(home);
-  const first = [checkNode(), finding, ...checkFiles(home)];
+  const first = [checkNode(process.versions.node), finding, ...checkFiles(home)];
   const hub = await askHub(options);
   if ('status' in hub)
     return [...first, ...checkRunningHub(hub.status, settings), ...hub.servers.map(serverFinding)];

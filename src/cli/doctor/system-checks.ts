@@ -1,6 +1,5 @@
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, readFileSync, statSync } from 'node:fs';
 import pino from 'pino';
-import manifest from '#package' with { type: 'json' };
 import type { Home } from '../../config/home.js';
 import type { Settings } from '../../config/settings.js';
 import { messageOf } from '../../core/failure.js';
@@ -8,11 +7,14 @@ import { answerNotFound } from '../../doors/health.js';
 import { chooseEngine } from '../../net/choose-engine.js';
 import type { Engine, Routes } from '../../net/engine.js';
 import { Listener } from '../../net/listener.js';
-import { VERSION } from '../../package.js';
+import { packagePath, VERSION } from '../../package.js';
 import type { HubStatus } from '../../protocol/messages.js';
 import type { Finding } from './finding.js';
 
-export function checkNode(version: string = process.versions.node): Finding {
+export function checkNode(version: string): Finding {
+  const manifest = JSON.parse(readFileSync(packagePath('package.json'), 'utf8')) as {
+    engines: { node: string };
+  };
   const needed = manifest.engines.node.replace('>=', '');
   const summary = `Node.js ${version}`;
   if (version.localeCompare(needed, 'en', { numeric: true }) >= 0)
