@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { HubError, messageOf } from '../core/failure.js';
 import { writePrivateFile } from '../files/private-file.js';
 import { packagePath } from '../package.js';
+import { withEditLock } from './edit-lock.js';
 
 /** The paths in the folder where the hub keeps everything. */
 export interface Home {
@@ -45,7 +46,10 @@ export function prepareHome(home: Home): void {
     const remedy = 'Choose a folder that you may write to, with --home.';
     throw new HubError('INVALID_CONFIG', `Could not make ${home.folder} (${messageOf(error)}). ${remedy}`);
   }
-  if (!existsSync(home.config)) {
+  if (existsSync(home.config)) return;
+  // Another first command may be adding a server at this moment.
+  withEditLock(home.config, () => {
+    if (existsSync(home.config)) return;
     writePrivateFile(home.config, readFileSync(packagePath('config/config.example.jsonc'), 'utf8'));
-  }
+  });
 }
