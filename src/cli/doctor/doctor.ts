@@ -11,6 +11,7 @@ import { print, printJson } from '../output.js';
 import { reportWithoutHub } from '../server/configured.js';
 import { counted, headlineOf, remarksOn, type EditOptions, type ServerReport } from '../server/report.js';
 import { ifHubRuns, serversOf } from '../server/wait.js';
+import { indented } from '../server/wrap.js';
 import type { Finding } from './finding.js';
 import { checkFiles, checkNode, checkRunningHub, checkStart } from './system-checks.js';
 
@@ -85,10 +86,7 @@ async function examine(options: EditOptions): Promise<Finding[]> {
 
 function printFinding({ verdict, summary, details = [] }: Finding): void {
   const label = verdict === 'problem' ? 'PROBLEM' : verdict;
-  print(
-    label.padEnd(LABEL_WIDTH) +
-      [summary, ...details].join('\n').replaceAll('\n', `\n${' '.repeat(LABEL_WIDTH)}`),
-  );
+  print(label.padEnd(LABEL_WIDTH) + indented([summary, ...details].join('\n'), LABEL_WIDTH).trimStart());
 }
 
 export async function doctor(options: EditOptions): Promise<void> {

@@ -4,6 +4,7 @@ import type { ToolInfo } from '../../protocol/messages.js';
 import { escapeToOneLine } from '../../text/escape-controls.js';
 import type { HomeOptions } from '../options.js';
 import { print, printTable } from '../output.js';
+import { indented } from './wrap.js';
 
 export interface EditOptions extends HomeOptions {
   readonly json?: boolean;
@@ -24,8 +25,6 @@ export const counted = (count: number, noun: string): string => `${count} ${noun
 
 export const stateText = ({ state }: ServerReport): string =>
   state === 'needs-sign-in' ? 'needs sign-in' : state;
-
-export const indented = (text: string): string => text.replace(/^/gm, '  ');
 
 const shellWord = (word: string): string =>
   /^[\w.:/@+-]+$/.test(word) ? word : `"${escapeToOneLine(word)}"`;
@@ -60,7 +59,7 @@ export function headlineOf(report: ServerReport): string {
 
 /** One server with its tools, or with why it has none. */
 export function printReport(report: ServerReport): void {
-  print([headlineOf(report), ...remarksOn(report).map(indented)].join('\n'));
+  print([headlineOf(report), ...remarksOn(report).map((remark) => indented(remark, 2))].join('\n'));
   if (report.tools?.length) printTable(report.tools.map(({ name, description }) => ['', name, description]));
 }
 
@@ -76,6 +75,6 @@ export function printServerTable(reports: readonly ServerReport[]): void {
   ]);
   for (const report of reports) {
     const remarks = remarksOn(report);
-    if (remarks.length > 0) print(`\n${escapeToOneLine(report.name)}:\n${indented(remarks.join('\n'))}`);
+    if (remarks.length > 0) print(`\n${escapeToOneLine(report.name)}:\n${indented(remarks.join('\n'), 2)}`);
   }
 }
