@@ -1,7 +1,9 @@
+import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import t from 'tap';
 import { readConfig } from '../../../src/config/config-file.js';
+import { packagePath } from '../../../src/package.js';
 import { configHome } from '../../support/server-entries.js';
 
 const { home, entry, read } = configHome(t);
@@ -207,4 +209,15 @@ await t.test('a file as editors and web pages leave it', async (t) => {
   };
   for (const [variant, text] of Object.entries(variants)) t.strictSame(read(text), expected, variant);
   t.throws(() => read(`\`\`\`json\n${clean}\n\`\`\``), /line 1, column 1: this is a code fence/);
+});
+
+await t.test('the example in the manual works as it stands', async (t) => {
+  const example = /```json\r?\n([^]*?)```/.exec(readFileSync(packagePath('docs/servers.md'), 'utf8'))![1]!;
+  t.same(
+    read(example).map(({ setup, warnings }) => [setup.connection.transport, warnings]),
+    [
+      ['stdio', []],
+      ['auto', []],
+    ],
+  );
 });
