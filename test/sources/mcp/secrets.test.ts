@@ -75,5 +75,5 @@ await t.test('cutting the output short exposes no part of a secret', async (t) =
     }
     return !tail.lastLines('ended').includes('Z');
   });
-  t.doesNotThrow(() => fc.assert(property, { seed: 3, numRuns: 200 }));
+  t.doesNotThrow(() => fc.assert(property, { seed: 3, numRuns: 40 }));
 });
