@@ -79,7 +79,7 @@ async function examine(options: EditOptions): Promise<Finding[]> {
   const first = [checkNode(process.versions.node), finding, ...checkFiles(home)];
   const hub = await askHub(options);
   if ('status' in hub)
-    return [...first, ...checkRunningHub(hub.status, settings), ...hub.servers.map(serverFinding)];
+    return [...first, ...checkRunningHub(hub.status, config), ...hub.servers.map(serverFinding)];
   const servers = serverEntries(config, home).map(reportWithoutHub);
   return [...first, hub, ...(settings ? await checkStart(settings) : []), ...servers.map(serverFinding)];
 }

@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, readFileSync, statSync } from 'node:fs';
 import pino from 'pino';
 import type { Home } from '../../config/home.js';
+import type { Config } from '../../config/schema.js';
 import type { Settings } from '../../config/settings.js';
 import { messageOf } from '../../core/failure.js';
 import { answerNotFound } from '../../doors/health.js';
@@ -51,7 +52,7 @@ function engineFinding(name: Engine['name'], wanted: Settings['engine']): Findin
   return { check: 'engine', verdict: 'ok', summary, details: name === 'node' && !wanted ? [why] : undefined };
 }
 
-export function checkRunningHub(status: HubStatus, settings: Settings | undefined): Finding[] {
+export function checkRunningHub(status: HubStatus, { port: wanted, engine }: Config): Finding[] {
   const hub: Finding =
     status.version === VERSION
       ? { check: 'hub', verdict: 'ok', summary: `The hub is running, version ${VERSION}.` }
@@ -62,14 +63,12 @@ export function checkRunningHub(status: HubStatus, settings: Settings | undefine
           details: ['Stop the hub and start it again.'],
         };
   const summary = `It listens on ${status.host}, port ${status.port}.`;
-  const isElsewhere = settings && !status.locked.port && settings.port !== 0 && settings.port !== status.port;
-  const details = [
-    `config.json asks for port ${settings?.port}, which the hub could not use. Its log says why.`,
-  ];
+  const isElsewhere = wanted && !status.locked.port && wanted !== status.port;
+  const details = [`config.json asks for port ${wanted}, which the hub could not use. Its log says why.`];
   const port: Finding = isElsewhere
     ? { check: 'port', verdict: 'problem', summary, details }
     : { check: 'port', verdict: 'ok', summary };
-  return [hub, engineFinding(status.engine, settings?.engine), port];
+  return [hub, engineFinding(status.engine, engine), port];
 }
 
 const TRY_AGAIN_LATER = 1013;

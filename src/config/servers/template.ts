@@ -5,6 +5,7 @@ import { MAX_TIMER_MS } from '../../core/limits.js';
 import { bareSpelling } from '../spelling.js';
 import type { HttpConnection, ServerSpec } from './entry.js';
 import { Fields, invalid, isRecord } from './fields.js';
+import { holdsVariable } from './variables.js';
 import type { WrittenServer } from './written.js';
 
 /** A server whose texts may still hold `${…}`. */
@@ -91,6 +92,9 @@ function addressIn(fields: Fields, transport: HttpConnection['transport']): Http
   return { transport, url, headers: Object.fromEntries(headers), ...(oauth && { oauth }) };
 }
 
+const usesVariables = ({ url, headers, oauth }: HttpConnection): boolean =>
+  [url, ...Object.values(headers), ...Object.values(oauth ?? {})].some((text) => text && holdsVariable(text));
+
 /** Throws `INVALID_CONFIG`, or `INVALID_URI` for a malformed URL. */
 export function readTemplate({ name, entry, problem }: WrittenServer): ServerTemplate {
   if (problem !== undefined) throw invalid(problem);
@@ -105,7 +109,7 @@ export function readTemplate({ name, entry, problem }: WrittenServer): ServerTem
   const warnings = [...fields.warnings];
   if (transport === 'stdio' && fields.pairs('headers').length > 0)
     warnings.push('"headers" is ignored, since this server is a program. Give it keys through "env".');
-  if (transport !== 'stdio' && env.length > 0 && !JSON.stringify(connection).includes('$'))
+  if (connection.transport !== 'stdio' && env.length > 0 && !usesVariables(connection))
     warnings.push('"env" is ignored, since this server is a URL. Give it keys through "headers".');
   return {
     connection,

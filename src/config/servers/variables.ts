@@ -17,6 +17,8 @@ const EDITOR_VALUES = new Map<string, () => string>([
   ['/', () => sep],
 ]);
 
+export const holdsVariable = (text: string): boolean => text.includes('${') || BARE_VARIABLE.test(text);
+
 function refuseOtherClients(inside: string): void {
   const kind = /^([A-Za-z]+):(?![-=?+\d])/.exec(inside)?.[1];
   if (kind === 'input')
