@@ -1,4 +1,5 @@
 import type { Call } from './call.js';
+import { ChurnMap } from './churn-map.js';
 import type { Failure } from './failure.js';
 import type { Limits } from './limits.js';
 
@@ -21,7 +22,7 @@ const overloaded = (what: string, limit: keyof Limits): Failure => ({
 
 /** The calls that have not ended, each with its deadline. */
 export class PendingTable {
-  private readonly calls = new Map<string, Call>();
+  private readonly calls = new ChurnMap<string, Call>();
   private argumentBytes = 0;
 
   constructor(
@@ -39,13 +40,13 @@ export class PendingTable {
   }
 
   list(): Call[] {
-    return [...this.calls.values()];
+    return this.calls.values();
   }
 
   /** Takes the call in, or says why there is no room for it. */
   add(call: Call): Failure | undefined {
     const { maxCallsPerConnection, maxTotalCalls, maxTotalArgumentBytes } = this.limits;
-    if (this.calls.has(call.executionId)) {
+    if (this.calls.get(call.executionId)) {
       const message = 'A call with this executionId is still running. Use a new random id for each call.';
       return { code: 'DUPLICATE_EXECUTION', message };
     }

@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import type { ErrorCode, Failure } from '../core/failure.js';
 import type { Limits } from '../core/limits.js';
 import { readJson } from '../json/read.js';
@@ -34,7 +35,10 @@ interface Envelope {
 }
 
 const PAYLOADS: RawFields = { within: 'data', keys: ['args', 'result', 'schema'] };
-const SCHEMAS = new Map(Object.entries(REQUEST_SCHEMAS));
+const SCHEMAS = new Map<string, z.ZodType>(Object.entries(REQUEST_SCHEMAS));
+// Compiling costs start-up time, so it is kept for the two messages that every call has.
+for (const type of ['execute_tool', 'tool_execution_completed'])
+  SCHEMAS.set(type, z.compile(SCHEMAS.get(type)!));
 const SHAPE = 'Send {"type": …, "data": {…}} as JSON in a text frame.';
 
 function bad(code: ErrorCode, message: string, { type, data }: Envelope = {}): BadRequest {

@@ -13,22 +13,26 @@ const STATUS_CODES: Partial<Record<ErrorCode, string>> = {
   TIMEOUT: 'ERROR_102',
 };
 
-const quote = JSON.stringify;
+/** Ids and names seldom need escaping, and this test is cheaper than `JSON.stringify`. */
+const quote = (text: string): string => (/[^\w.:-]/.test(text) ? JSON.stringify(text) : `"${text}"`);
 
 /** The end of a message's `data`. */
 const closing = (requestId?: RequestId): string =>
-  requestId === undefined || requestId === null ? '}}' : `,"requestId":${quote(requestId)}}}`;
+  requestId === undefined || requestId === null ? '}}' : `,"requestId":${JSON.stringify(requestId)}}}`;
 
 export function encode<Type extends keyof HubMessages>(
   type: Type,
   data: HubMessages[Type],
   requestId?: RequestId,
 ): string {
-  return quote({ type, data: requestId === undefined || requestId === null ? data : { ...data, requestId } });
+  return JSON.stringify({
+    type,
+    data: requestId === undefined || requestId === null ? data : { ...data, requestId },
+  });
 }
 
 export function encodeError({ code, message }: Failure, { requestId, executionId }: RequestIds): string {
-  return quote({
+  return JSON.stringify({
     type: 'error',
     error: { code, message },
     data: { requestId: requestId ?? undefined, executionId },
@@ -71,13 +75,15 @@ export function encodeEnding(
   return result.between(opening, closing(requestId));
 }
 
+const fixedStatus = (executionId: string, fields: string): string =>
+  `{"type":"tool_execution_status","data":{"executionId":${quote(executionId)}${fields}`;
+
 export function encodeRunningStatus({ executionId }: Call): string {
-  return encode('tool_execution_status', { executionId, status: 'running', message: 'The tool is running.' });
+  return fixedStatus(executionId, ',"status":"running","message":"The tool is running."}}');
 }
 
 export function encodeFinalStatus({ executionId }: Call, failure: Failure | undefined): string {
-  if (!failure)
-    return encode('tool_execution_status', { executionId, status: 'success', message: 'The tool finished.' });
+  if (!failure) return fixedStatus(executionId, ',"status":"success","message":"The tool finished."}}');
   const code = STATUS_CODES[failure.code] ?? 'ERROR_103';
   return encode('tool_execution_status', { executionId, status: 'failed', message: failure.message, code });
 }

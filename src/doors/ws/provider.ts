@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Call, RunningCall } from '../../core/call.js';
+import { ChurnMap } from '../../core/churn-map.js';
 import type { Failure } from '../../core/failure.js';
 import type { Hub } from '../../core/hub.js';
 import type { Role, Tool, ToolSource } from '../../core/tool.js';
@@ -27,7 +28,7 @@ export class Provider implements ToolSource {
   readonly origin: string;
   readonly label = 'provider';
   /** By the id that the provider knows, which is the caller's unless `madeIds` has another. */
-  private readonly running = new Map<string, RunningCall>();
+  private readonly running = new ChurnMap<string, RunningCall>();
   private readonly madeIds = new WeakMap<Call, string>();
   /** Ids of ended calls that the provider may still answer. Past a bound, any id may be one. */
   private owedIds: Set<string> | 'any' = new Set();
@@ -50,7 +51,7 @@ export class Provider implements ToolSource {
   start(call: RunningCall): void {
     let id = call.executionId;
     // A late answer to an earlier call must not settle this one.
-    if (this.owedIds === 'any' || this.owedIds.has(id) || this.running.has(id)) {
+    if (this.owedIds === 'any' || this.owedIds.has(id) || this.running.get(id)) {
       id = `hub-${randomUUID()}`;
       this.madeIds.set(call, id);
     }
@@ -84,6 +85,5 @@ export class Provider implements ToolSource {
   leave(): void {
     this.hub.tools.withdrawAll(this);
     for (const call of this.running.values()) this.hub.fail(call, GONE);
-    this.running.clear();
   }
 }
