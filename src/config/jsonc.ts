@@ -46,7 +46,7 @@ const FAULTS: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = 
   InvalidUnicode: 'a backslash must be written twice, as in "C:\\\\users"',
 };
 
-export function placeOf({ text, added = 0 }: Source, offset: number): string {
+function placeOf({ text, added = 0 }: Source, offset: number): string {
   const lines = text.slice(added, offset).split(/\r\n?|\n/);
   return `line ${lines.length}, column ${lines.at(-1)!.length + 1}`;
 }

@@ -23,8 +23,7 @@ export const START_THE_HUB = 'The hub is not running. Start it with: mcp-hub sta
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-export const stateText = ({ state }: ServerReport): string =>
-  state === 'needs-sign-in' ? 'needs sign-in' : state;
+const stateText = ({ state }: ServerReport): string => (state === 'needs-sign-in' ? 'needs sign-in' : state);
 
 const shellWord = (word: string): string =>
   /^[\w.:/@+-]+$/.test(word) ? word : `"${escapeToOneLine(word)}"`;

@@ -80,6 +80,10 @@ export function locateServers(document: JsoncDocument, orBare: boolean = false):
       if (looksLikeServer(child.value)) addTo(places.entries, child.name, child);
       else if (child.name === 'servers') readGroup(child);
       else if (child.name === 'excluded') readDisabled(child);
+      else if (child.name === 'allowed' && !isEmpty(child.value)) {
+        const remedy = 'Delete it, and list the servers that must stay off in "excluded".';
+        throw errorAt(document, child.key.offset, `the hub does not read "allowed". ${remedy}`);
+      }
     }
   }
 

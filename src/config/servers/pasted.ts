@@ -1,9 +1,11 @@
 // Reads servers from another client's file, or from a piece of a README.
+import { findNodeAtLocation } from 'jsonc-parser';
 import { HubError } from '../../core/failure.js';
-import { errorAt, isBlank, isComment, parseJsonc, tokensOf, type Source } from '../jsonc.js';
+import { errorAt, isBlank, isComment, parseJsonc, propertiesOf, tokensOf } from '../jsonc.js';
+import type { JsoncDocument, Property, Source } from '../jsonc.js';
 import { invalid } from './fields.js';
 import { isAutoApproval } from './keys.js';
-import { locateServers, looksLikeServer } from './locate.js';
+import { locateServers, looksLikeServer, type ServerPlaces } from './locate.js';
 import { readTemplate } from './template.js';
 import { writtenServers } from './written.js';
 
@@ -48,6 +50,19 @@ function withBraces(name: string, text: string): Source {
   return { name, text };
 }
 
+/** Servers that stand outside the file's list, which would otherwise be left out without a word. */
+function notesOnStrays({ root }: JsoncDocument, { entries }: ServerPlaces): string[] {
+  return propertiesOf(root).flatMap(({ name, value }) => {
+    if (looksLikeServer(value) && !entries.has(name))
+      return [`${name}: it stands outside the list of servers. If it is one, paste it on its own.`];
+    const hasServers = (project: Property): boolean =>
+      propertiesOf(findNodeAtLocation(project.value, ['mcpServers'])).length > 0;
+    return name === 'projects' && propertiesOf(value).some(hasServers)
+      ? ['The servers under "projects" were not read. Paste each project\'s "mcpServers" on its own.']
+      : [];
+  });
+}
+
 /**
  * Fills in no variable and reads no file. A faulty entry is skipped with a note, unless there is no other:
  * then this throws `INVALID_CONFIG` with the line and the cause, or `INVALID_URI` for a malformed URL.
@@ -63,12 +78,15 @@ export function parsePastedServers(text: string, sourceName: string = 'The paste
       document.root.offset,
       `this server has no name. Put one before it, as in: ${EXAMPLE}`,
     );
-  const places = document && locateServers(document, true);
-  if (!places?.entries.size) throw invalid(`${sourceName} holds no server. One looks like this: ${EXAMPLE}`);
+  const advice = `One looks like this: ${EXAMPLE}`;
+  if (!document) throw invalid(`${sourceName} holds no server. ${advice}`);
+  const places = locateServers(document, true);
+  for (const note of notesOnStrays(document, places)) notes.push(note);
+  if (places.entries.size === 0) throw invalid(`${sourceName} holds no server. ${notes[0] ?? advice}`);
 
   const entries = new Map<string, unknown>();
   const faults: HubError[] = [];
-  for (const written of writtenServers(document!, places)) {
+  for (const written of writtenServers(document, places)) {
     const { name } = written;
     try {
       for (const warning of readTemplate(written).warnings) notes.push(`${name}: ${warning}`);
@@ -79,7 +97,7 @@ export function parsePastedServers(text: string, sourceName: string = 'The paste
       if (faults.length === MAX_FAULTS_NAMED) continue;
       const { offset } = places.entries.get(name)!.at(-1)!.key;
       faults.push(
-        new HubError(error.code, errorAt(document!, offset, `server "${name}": ${error.message}`).message),
+        new HubError(error.code, errorAt(document, offset, `server "${name}": ${error.message}`).message),
       );
     }
   }

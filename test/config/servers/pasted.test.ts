@@ -54,6 +54,15 @@ await t.test('a faulty entry is skipped, unless there is no other', async (t) =>
   t.throws(() => parsePastedServers(bad), { code: 'INVALID_URI', message: /line 1, column 1/ });
 });
 
+await t.test('a server that is not read is not passed over in silence', async (t) => {
+  t.match(parsePastedServers(`"mcpServers": {${bare}}, "stray": {"command": "x"}`).notes, [/^stray: /]);
+  t.throws(() => parsePastedServers(`"projects": {"/a": ${whole}}`), /under "projects" were not read/);
+  t.throws(
+    () => parsePastedServers(`"mcpServers": {${bare}}, "mcp": {"allowed": ["other"]}`),
+    /must stay off/,
+  );
+});
+
 await t.test('errors name the line as the user sees it', async (t) => {
   const faults: [string, RegExp][] = [
     ['Intro\n```json\n"a": {\n"command": "x"\n"args": []}\n```', /line 5, column 1: a comma is missing/],
