@@ -48,5 +48,14 @@ export function findCommand(command: string, place: SearchPlace): FoundCommand {
   const whole = locate(command, place);
   if (whole) return { name: command, path: whole, args: [] };
   const [name = command, ...args] = parseArgsStringToArgv(command);
-  return { name, path: locate(name, place), args };
+  const path = locate(name, place);
+  if (!path && /[\\/]/.test(name)) {
+    // A command line whose program has spaces in its path, but no quotes around it.
+    for (const { index } of command.matchAll(/\s+/g)) {
+      const head = command.slice(0, index);
+      const found = locate(head, place);
+      if (found) return { name: head, path: found, args: parseArgsStringToArgv(command.slice(index)) };
+    }
+  }
+  return { name, path, args };
 }

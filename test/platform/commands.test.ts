@@ -29,6 +29,7 @@ await t.test('commands on Windows', async (t) => {
   t.same(find(String.raw`npx -y pkg "C:\My Notes"`), [`${node}\\npx.cmd`, '-y', 'pkg', 'C:\\My Notes']);
   t.same(find('C:/Program Files/nodejs/node'), [`${node}\\node.exe`]);
   t.same(find(`"${node}\\node.exe" server.js`), [`${node}\\node.exe`, 'server.js']);
+  t.same(find(`${node}\\npx -y pkg`), [`${node}\\npx.cmd`, '-y', 'pkg']);
   t.same(find('.\\run'), ['c:\\work\\run.bat']);
   t.same(find('python3.12'), ['c:\\py\\python3.12.exe']);
   t.equal(find('uvx'), undefined);

@@ -24,8 +24,10 @@ const LIST_MEMBERS = {
   'resources/list': 'resources',
   'resources/templates/list': 'resourceTemplates',
 } as const;
-const RELAYED = new Set([
+/** Checking even `initialize` would build all of the SDK's schemas, and refuse a server that gives no version. */
+const UNCHECKED = new Set([
   ...Object.keys(LIST_MEMBERS),
+  'initialize',
   'tools/call',
   'prompts/get',
   'resources/read',
@@ -53,7 +55,7 @@ function asSent(method: string): StandardSchemaV1<unknown, McpObject> {
 /** Takes results as they come: the SDK would refuse a whole list for one flaw, or a result after its tool has run. */
 class RelayClient extends Client {
   override request(request: Request, ...rest: unknown[]): Promise<never> {
-    const tail = RELAYED.has(request.method) ? [asSent(request.method), rest.at(-1)] : rest;
+    const tail = UNCHECKED.has(request.method) ? [asSent(request.method), rest.at(-1)] : rest;
     return super.request(request, ...(tail as [StandardSchemaV1<never>, RequestOptions]));
   }
 
@@ -76,7 +78,7 @@ export class Session {
         logger: { warn: (text) => void this.sdkWarnings.push(String(text).replace('[mcp-sdk] ', '')) },
       },
     );
-    for (const method of RELAYED) this.client.acceptResultType(method, 'complete');
+    for (const method of UNCHECKED) this.client.acceptResultType(method, 'complete');
     this.client.fallbackNotificationHandler = async ({ method, params }) => {
       const kind = LIST_KINDS.find((name) => method === `notifications/${name}/list_changed`);
       if (kind) events.listChanged(kind);

@@ -59,6 +59,7 @@ for (const name of Object.keys(servers)) {
 
     if (name.endsWith('2026')) {
       t.equal(textOf(await call('ask', { requestState: 'round two' })), 'round two');
+      t.ok((await call('echo', { extra: { resultType: null } })).result, 'no type means complete');
       const inputRequests = { roots: { method: 'roots/list' } };
       t.match((await call('ask', { inputRequests })).error.message, /asks for more input/);
     } else {
@@ -70,6 +71,16 @@ for (const name of Object.keys(servers)) {
     t.equal(textOf(await call('big', { bytes: 190_000 })).length, 190_000);
   });
 }
+
+await t.test('arguments reach a remote server as the text that they came in', async (t) => {
+  const args = '{"id": 12345678901234567890, "__proto__": "$&", "toJSON": 1.50}';
+  for (const [name, server] of Object.entries(remote)) {
+    const data = `{"executionId":"${name}","name":"${name}__echo","args":${args}}`;
+    member.socket.send(`{"type":"execute_tool","data":${data}}`);
+    await member.next(({ data }) => data.executionId === name);
+    t.match(server.bodies.at(-1), `"arguments":${args}`);
+  }
+});
 
 await t.test('progress keeps a call alive past its timeout', async (t) => {
   const calls = Object.keys(servers).map((name) =>

@@ -15,11 +15,13 @@ const { hub, member, reaches, begin } = await hubWithServers(
     mock: program.entry({ env: { OWN: 'set' } }),
     line: program.entry({ command: `"${spacedNode}" "${MOCK_STDIO}" 'a b'`, args: ['$HOME; c'] }),
     spaced: program.entry({ command: spacedNode }),
+    bare: program.entry({ command: 'node' }),
     toolless: new MockProgram(t, { capabilities: {} }).entry(),
   },
   { maxMessageBytes: 12_000_000 },
   {
     env: {
+      PATH: program.folder,
       HTTPS_PROXY: 'http://127.0.0.1:1',
       LANG: 'fi_FI.UTF-8',
       CLOUD_KEY: 'private',
@@ -42,6 +44,10 @@ await t.test('a child gets its folder, its own variables and the harmless ones o
 await t.test('a command is split only when it is no file, and no shell reads it', async (t) => {
   t.same((await info('line')).argv, ['a b', '$HOME; c']);
   t.same((await info('spaced')).argv, []);
+});
+
+await t.test("the hub's own Node.js is found, though the PATH lacks it", async (t) => {
+  t.ok(await reaches('bare', 'ready'));
 });
 
 await t.test('a server without tools is ready', async (t) => {

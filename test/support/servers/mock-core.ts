@@ -79,7 +79,7 @@ export class MockCore {
         if (modern) return { supportedVersions: ['2026-07-28'], capabilities };
         break;
       case 'initialize':
-        return { protocolVersion: '2025-06-18', capabilities, serverInfo: { name: label, version: '1' } };
+        return { protocolVersion: '2025-06-18', capabilities, serverInfo: { name: label } };
       case 'ping':
         return {};
       case 'tools/list':

@@ -17,6 +17,7 @@ const event = (message: object) => `event: message\ndata: ${JSON.stringify(messa
 export class MockHttp extends LocalServer {
   readonly core: MockCore;
   readonly requests: IncomingMessage[] = [];
+  readonly bodies: string[] = [];
   readonly sessions = new Set<string>();
   /** The open streams of notices. */
   readonly streams = new Set<ServerResponse>();
@@ -40,6 +41,7 @@ export class MockHttp extends LocalServer {
   protected async serve(request: IncomingMessage, body: string, response: ServerResponse) {
     const message = body ? JSON.parse(body) : undefined;
     this.requests.push(request);
+    this.bodies.push(body);
     if (this.intercept?.(request, response, message)) return;
     if (this.options.sse) return this.serveSse(request, message, response);
 

@@ -4,7 +4,6 @@ import { ProtocolError, SseError, type FetchLike, type RequestId } from '@modelc
 import type { Home } from '../../../config/home.js';
 import type { HttpConnection } from '../../../config/servers/entry.js';
 import type { RunningCall } from '../../../core/call.js';
-import type { McpObject } from '../../../core/servers.js';
 import { RawJson } from '../../../json/raw-json.js';
 import { hostAlias } from '../../../platform/container.js';
 import { failCall, progressOf, settleWithError, settleWithResult, tooLarge, wantsInput } from '../answers.js';
@@ -15,6 +14,7 @@ import { Dialer } from './dialer.js';
 import { limitMessages } from './size-limit.js';
 import { OVERSIZE, STREAM_CUT, StreamableTransport } from './streamable-transport.js';
 import { explain, statusOf, wasRefusedUnrun } from './trouble.js';
+import { VerbatimArguments } from './verbatim-arguments.js';
 import { webFetch } from './web.js';
 
 /** Finds a connection that died without a sound, and keeps an idle session from expiring. */
@@ -27,6 +27,7 @@ export class HttpLink implements Link {
   readonly unsentBytes = 0;
   private readonly dialer: Dialer;
   private readonly bearer: Bearer;
+  private readonly verbatim = new VerbatimArguments();
   private readonly running = new Map<RunningCall, { cancel: AbortController; done: Promise<void> }>();
   private session: Session | undefined;
   private heartbeat: NodeJS.Timeout | undefined;
@@ -97,8 +98,10 @@ export class HttpLink implements Link {
   private async run(call: RunningCall, tool: ListedTool, signal: AbortSignal): Promise<void> {
     const { owner } = this;
     try {
-      const result = await this.session!.callTool(tool, call.args.parse() as McpObject, signal, (progress) =>
-        owner.hub.progress(call, progressOf(owner, progress)),
+      const result = await this.verbatim.during(call.args, (args) =>
+        this.session!.callTool(tool, args, signal, (progress) =>
+          owner.hub.progress(call, progressOf(owner, progress)),
+        ),
       );
       settleWithResult(owner, call, RawJson.of(result));
     } catch (error) {
@@ -147,7 +150,8 @@ export class HttpLink implements Link {
   private readonly fetch: FetchLike = async (url, init = {}) => {
     const headers = new Headers(init.headers);
     headers.set('Mcp-Hub-Instance', this.owner.instanceId);
-    const request = { ...init, headers };
+    const body = typeof init.body === 'string' ? this.verbatim.fillIn(init.body) : init.body;
+    const request = { ...init, headers, body };
     const response = await (this.dialer.hasOwnAuthorization
       ? webFetch(url, request)
       : this.bearer.fetch(url, request));

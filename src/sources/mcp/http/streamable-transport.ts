@@ -26,6 +26,8 @@ export class StreamableTransport extends StreamableHTTPClientTransport {
     // The client chains its own handler after this one.
     this.onmessage = (message) => {
       if (!('method' in message)) this.unanswered.delete(message.id);
+      // The protocol says that no type means this one, but the SDK refuses such a result in the 2026 era.
+      if ('result' in message) message.result.resultType ??= 'complete';
     };
   }
 

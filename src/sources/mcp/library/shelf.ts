@@ -117,9 +117,7 @@ export class Shelf {
   }
 
   private async subscribe(uri: string): Promise<Unsubscribe | undefined> {
-    return this.session
-      ?.subscribe(uri, this.timeoutMs)
-      .catch((error) => this.warn('watch a resource', error));
+    return this.session?.subscribe(uri, this.timeoutMs).catch(() => this.warn('could not watch a resource.'));
   }
 
   private async fetch(session: Session, name: ListName): Promise<void> {
@@ -132,14 +130,13 @@ export class Shelf {
         .map((item) => (typeof item.name === 'string' ? item : { ...item, name: item[key] }));
       this.current.add(name);
     } catch (error) {
-      if (session === this.session) this.warn(`list its ${name}`, error);
+      if (session === this.session) this.warn(`could not list its ${name}: ${messageOf(error)}`);
     }
   }
 
-  private warn(action: string, error: unknown): undefined {
+  private warn(what: string): undefined {
     const { name, secrets } = this.server;
-    const detail = secrets.quote(messageOf(error));
-    this.logger.warn({ server: name }, `The server "${name}" could not ${action}: ${detail}`);
+    this.logger.warn({ server: name }, `The server "${name}" ${secrets.quote(what)}`);
   }
 
   private follow(): void {

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import { win32 } from 'node:path';
+import { delimiter, dirname, win32 } from 'node:path';
 import type { StdioConnection } from '../../../config/servers/entry.js';
 import { childEnvironment, type Environment } from '../../../platform/environment.js';
 import { findCommand, isProgram } from '../../../platform/find-program.js';
@@ -40,13 +40,19 @@ function missingProgram(name: string): string {
   return `The program "${name}" was not found. Install it and start the hub again from a new terminal, or put its full path in "command". ${advice}`;
 }
 
+/** A service manager's PATH often lacks the Node.js that runs the hub, and with it `npx`. */
+function withNodeOnPath(): Environment {
+  const folders = [process.env.PATH, dirname(process.execPath)];
+  return { ...process.env, PATH: folders.filter(Boolean).join(delimiter) };
+}
+
 /** How to start a server's program, or why that is not possible and what to do. Starts nothing. */
 export function planLaunch(connection: StdioConnection): Launch | { readonly problem: string } {
   const { command, cwd = process.cwd() } = connection;
   if (!existsSync(cwd) || !statSync(cwd).isDirectory()) {
     return { problem: `Its working folder ${cwd} does not exist. Make that folder, or correct "cwd".` };
   }
-  const env = childEnvironment(connection.env);
+  const env = childEnvironment(connection.env, withNodeOnPath());
   const { name, path, args } = findCommand(command, { env, cwd, platform: process.platform, isProgram });
   if (!path) return { problem: missingProgram(name) };
   return { program: path, args: [...args, ...connection.args], env, cwd };
