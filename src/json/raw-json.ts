@@ -1,6 +1,9 @@
 /** Text to send: a string, or its UTF-8 bytes when it is large. */
 export type Text = string | Buffer;
 
+/** Enough for the envelope of an ordinary message. */
+const MARGIN_BYTES = 256;
+
 /**
  * A valid JSON value kept as the text it arrived in. Forwarding that text is cheaper than parsing and
  * serialising it, and keeps what JavaScript would alter, such as integers past 2^53.
@@ -9,8 +12,20 @@ export class RawJson {
   static readonly NULL: RawJson = new RawJson('null');
   static readonly EMPTY_OBJECT: RawJson = new RawJson('{}');
 
+  /** `source` with a margin on each side, until `between` has filled those. */
+  private withMargins: Buffer | undefined = undefined;
+
   /** `source` must be valid JSON with no white space around it. */
   constructor(readonly source: Text) {}
+
+  /** Leaves room around the copy, so that forwarding it once takes no second one. */
+  static copyOf(bytes: Buffer): RawJson {
+    const withMargins = Buffer.allocUnsafe(bytes.length + 2 * MARGIN_BYTES);
+    withMargins.set(bytes, MARGIN_BYTES);
+    const copy = new RawJson(withMargins.subarray(MARGIN_BYTES, -MARGIN_BYTES));
+    copy.withMargins = withMargins;
+    return copy;
+  }
 
   static of(value: unknown): RawJson {
     return new RawJson(JSON.stringify(value) ?? 'null');
@@ -39,9 +54,16 @@ export class RawJson {
 
   /** This value's text between two others. */
   between(before: string, after: string): Text {
-    const { source } = this;
+    const { source, withMargins } = this;
     if (typeof source === 'string') return before + source + after;
-    return Buffer.concat([Buffer.from(before), source, Buffer.from(after)]);
+    const start = MARGIN_BYTES - Buffer.byteLength(before);
+    if (!withMargins || start < 0 || Buffer.byteLength(after) > MARGIN_BYTES) {
+      return Buffer.concat([Buffer.from(before), source, Buffer.from(after)]);
+    }
+    this.withMargins = undefined;
+    withMargins.write(before, start);
+    const sourceEnd = MARGIN_BYTES + source.length;
+    return withMargins.subarray(start, sourceEnd + withMargins.write(after, sourceEnd));
   }
 
   /** For line-framed transports. In valid JSON a line break can only be white space. */

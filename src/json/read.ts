@@ -25,7 +25,7 @@ function textSlice(source: Text, start: number, end: number): string {
 function rawSlice(source: Text, start: number, end: number): RawJson {
   if (typeof source !== 'string' && end - start >= KEEP_BYTES_FROM) {
     const slice = source.subarray(start, end);
-    if (isUtf8(slice)) return new RawJson(Buffer.from(slice));
+    if (isUtf8(slice)) return RawJson.copyOf(slice);
   }
   return new RawJson(textSlice(source, start, end));
 }

@@ -25,19 +25,15 @@ const COLON = 0x3a;
 const WORD_SCAN_BYTES = 512;
 const sharedStack = new Uint8Array(256);
 
-function isKey(bytes: Buffer, start: number, end: number, key: string): boolean {
-  const length = end - start - 2;
-  if (length === key.length) return skipWord(bytes, start + 1, key) !== INVALID;
-  // An escaped spelling such as "\u0061rgs" is at least five bytes longer.
-  if (length < key.length + 5) return false;
-  for (let at = start; at < end; at++) {
-    if (bytes[at] === BACKSLASH) return JSON.parse(bytes.toString('utf8', start, end)) === key;
+function isOneOf(bytes: Buffer, start: number, end: number, keys: readonly string[]): boolean {
+  for (const key of keys) {
+    if (key.length === end - start - 2 && skipWord(bytes, start + 1, key) !== INVALID) return true;
   }
-  return false;
-}
-
-function isAnyKey(bytes: Buffer, start: number, end: number, keys: readonly string[]): boolean {
-  for (const key of keys) if (isKey(bytes, start, end, key)) return true;
+  // It may be spelled with an escape, such as "\u0061rgs".
+  for (let at = start + 1; at < end - 6; at++) {
+    if (bytes[at] === BACKSLASH)
+      return keys.includes(JSON.parse(bytes.toString('utf8', start, end)) as string);
+  }
   return false;
 }
 
@@ -75,8 +71,8 @@ export function scanJson(
       at = skipSpace(bytes, keyEnd);
       if (bytes[at] !== COLON) return 'not JSON';
       at = skipSpace(bytes, at + 1);
-      if (depth === 1 && within !== undefined) inHolder = isKey(bytes, keyStart, keyEnd, within);
-      else if (depth === rawDepth && inHolder && isAnyKey(bytes, keyStart, keyEnd, keys)) rawStart = at;
+      if (depth === 1 && within !== undefined) inHolder = isOneOf(bytes, keyStart, keyEnd, [within]);
+      else if (depth === rawDepth && inHolder && isOneOf(bytes, keyStart, keyEnd, keys)) rawStart = at;
     }
 
     const first = bytes[at];

@@ -34,6 +34,17 @@ await onEachEngine(
       t.equal((await member.request('change_settings', { logLevel: 'debug' })).data.logLevel, 'debug');
       await hub.guest();
       await hub.logged(({ level }) => level === 'debug');
+      await member.provide('quiet', () => null);
+      for (const logLevel of ['info', 'warn', 'debug']) {
+        await member.request('change_settings', { logLevel });
+        await member.call('quiet', {}, { executionId: logLevel });
+      }
+      const loggedIds = () =>
+        hub.records
+          .filter(({ tool, outcome }) => tool === 'quiet' && outcome)
+          .map((record) => record.executionId);
+      await eventually(() => loggedIds().includes('debug'));
+      t.strictSame(loggedIds(), ['info', 'debug']);
       t.match(savedConfig(hub), /"logLevel": "debug"/);
       t.match((await member.request('change_settings', { logLevel: 'loud' })).error, {
         message: /debug, info/,

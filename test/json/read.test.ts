@@ -122,7 +122,11 @@ await t.test('keeps raw fields to the byte, and no reference to the input', asyn
   bytes.fill(0);
   t.equal(value.result.text(), payload);
   t.equal(value.result.onOneLine().text(), payload.replace('\n', ''));
-  t.equal(value.result.between('<', '>').toString(), `<${payload}>`);
+  const envelopes = ['é'.repeat(200), 'first', 'second'];
+  t.strictSame(
+    envelopes.map((text) => value.result.between(text, text)).map(String),
+    envelopes.map((text) => text + payload + text),
+  );
   t.strictSame(value.data, { args: 1 });
   t.equal(RawJson.of(undefined).text(), 'null');
 });

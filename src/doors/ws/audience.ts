@@ -5,34 +5,31 @@ import type { Connection } from './connection.js';
 
 /** The connections that subscribe to one broadcast type. */
 export class Audience {
-  private readonly byRole: Record<Role, Set<Connection>> = { guest: new Set(), member: new Set() };
+  private readonly connections = new Set<Connection>();
 
   /** Lets a broadcast that nobody takes cost nothing. */
   get isEmpty(): boolean {
-    return this.byRole.guest.size === 0 && this.byRole.member.size === 0;
+    return this.connections.size === 0;
   }
 
   set(connection: Connection, isSubscribed: boolean): void {
-    if (isSubscribed) this.byRole[connection.role].add(connection);
-    else this.byRole[connection.role].delete(connection);
+    if (isSubscribed) this.connections.add(connection);
+    else this.connections.delete(connection);
   }
 
   has(connection: Connection): boolean {
-    return this.byRole[connection.role].has(connection);
+    return this.connections.has(connection);
   }
 
   /** Builds the message only if somebody other than `except` takes it, and encodes it once. */
   send(to: Role | 'everyone', build: () => Text, except?: unknown): void {
-    const groups = to === 'everyone' ? [this.byRole.member, this.byRole.guest] : [this.byRole[to]];
     let message: Text | undefined;
-    for (const group of groups) {
-      for (const connection of group) {
-        if (connection === except) continue;
-        // The second reader makes bytes worth their cost.
-        message =
-          message === undefined ? build() : typeof message === 'string' ? Buffer.from(message) : message;
-        connection.send(message);
-      }
+    for (const connection of this.connections) {
+      if (connection === except || (to !== 'everyone' && to !== connection.role)) continue;
+      if (message === undefined) message = build();
+      // A second reader makes bytes worth their cost.
+      else if (typeof message === 'string') message = Buffer.from(message);
+      connection.send(message);
     }
   }
 }
