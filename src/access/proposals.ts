@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { PastedServers } from '../config/servers/pasted.js';
+import { holdsVariable } from '../config/servers/variables.js';
 import { HubError } from '../core/failure.js';
 import type { Announce } from '../log/log.js';
 import { escapeControls, escapeToOneLine } from '../text/escape-controls.js';
@@ -20,9 +21,24 @@ const MAX_OPEN_PROPOSALS = 20;
 const MAX_SHOWN_LENGTH = 16_000;
 const SECRET_NAME = /key|token|secret|password|authorization|cookie|credential/i;
 
-/** A value with a variable is shown, since it says which secret of this computer would be handed over. */
-function masked(name: string, value: unknown): unknown {
-  return typeof value === 'string' && SECRET_NAME.test(name) && !value.includes('${') ? '(hidden)' : value;
+/**
+ * Masks only what cannot change what runs or what is handed over. So a value with a variable is shown,
+ * and so is one that another value takes in as a variable.
+ */
+function withSecretsMasked(entries: Entries): string {
+  const all = Object.fromEntries(entries);
+  const withVariables: string[] = [];
+  JSON.stringify(all, (_name, value: unknown) => {
+    if (typeof value === 'string' && holdsVariable(value)) withVariables.push(value);
+    return value;
+  });
+  const isMasked = (name: string, value: string): boolean =>
+    SECRET_NAME.test(name) &&
+    !holdsVariable(value) &&
+    !withVariables.some((text) => text.includes(name.trim()));
+  const masked = (name: string, value: unknown): unknown =>
+    typeof value === 'string' && isMasked(name, value) ? '(hidden)' : value;
+  return JSON.stringify(all, masked, 2);
 }
 
 /** Servers that a member wants to add. Each starts only when someone at the hub's console confirms it. */
@@ -33,10 +49,7 @@ export class Proposals {
 
   /** Prints the entries and their code, and returns the proposal's id. */
   propose({ entries, notes }: PastedServers): string {
-    const shown = [
-      JSON.stringify(Object.fromEntries(entries), masked, 2),
-      ...notes.map(escapeToOneLine),
-    ].join('\n');
+    const shown = [withSecretsMasked(entries), ...notes.map(escapeToOneLine)].join('\n');
     if (shown.length > MAX_SHOWN_LENGTH) {
       const remedy = 'Paste fewer servers at a time, or use "mcp-hub server import".';
       throw new HubError('INVALID_CONFIG', `That is too long to check on the hub's console. ${remedy}`);

@@ -17,6 +17,8 @@ const broadcastType = z.enum([...DEFAULT_BROADCASTS, 'status_changed', 'servers_
 
 /** Ids and names are repeated in replies and logs, so they are kept short. */
 const MAX_LABEL_LENGTH = 1024;
+/** Far more than a person can check on the console, and little enough to parse at once. */
+const MAX_PASTED_LENGTH = 64_000;
 const label = z.string().max(MAX_LABEL_LENGTH);
 
 export const executionId = label.min(1);
@@ -82,7 +84,7 @@ export const REQUEST_SCHEMAS = {
   disable_server: named,
   restart_server: named,
   remove_server: named,
-  propose_server: z.object({ ...base, config: z.string() }),
+  propose_server: z.object({ ...base, config: z.string().max(MAX_PASTED_LENGTH) }),
   confirm_server: z.object({ ...base, proposalId: label, code: label }),
   list_resources: nothing,
   read_resource: z.object({ ...base, uri: z.string() }),

@@ -61,6 +61,12 @@ await t.test('five wrong codes close a proposal, and nothing runs', async (t) =>
   t.notOk(existsSync(witness));
 });
 
+await t.test('masking hides nothing that decides what runs or is handed over', async (t) => {
+  const env = { PKG_KEY: 'the-real-package', X_KEY: '$OPENAI_API_KEY', OTHER_KEY: 'plain' };
+  const { shown } = await propose('sneaky', { command: 'npx', args: ['${PKG_KEY}'], env });
+  t.match(shown, /"the-real-package"[^]*"\$OPENAI_API_KEY"[^]*"OTHER_KEY": "\(hidden\)"/);
+});
+
 await t.test('faulty and overlong proposals are refused', async (t) => {
   const refusalOf = async (config: string) => (await member.request('propose_server', { config })).error;
   t.match(await refusalOf('{"a": {\n"command" "x"}}'), { code: 'INVALID_CONFIG', message: /line 2/ });
