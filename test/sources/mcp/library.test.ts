@@ -72,7 +72,7 @@ await t.test(
       'one',
     ]);
     await t.rejects(reader('mock://two/missing'), { code: 'RESOURCE_NOT_FOUND' });
-    for (const uri of ['', 'notes.txt', '://x', 'a://b\n'])
+    for (const uri of ['', 'notes.txt', '://x', 'http://[', 'a://b\n'])
       await t.rejects(reader(uri), { code: 'INVALID_URI' });
   },
 );

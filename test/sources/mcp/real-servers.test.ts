@@ -53,6 +53,11 @@ await t.test('server-filesystem reads a file, and its refusal is a failure', asy
   t.match(error, { code: 'TOOL_EXECUTION_FAILED', message: /ENOENT/ });
 });
 
+await t.test('a call too large for the server is named as the cause of its exit', async (t) => {
+  const { error } = await member.call('stdio__echo', { message: 'x'.repeat(11_000_000) });
+  t.match(error.message, /exited.*over 10 MiB/);
+});
+
 await t.test('server-memory remembers through a restart', async (t) => {
   await member.call('memory__create_entities', {
     entities: [{ name: 'Tavern', entityType: 'place', observations: [] }],

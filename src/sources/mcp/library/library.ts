@@ -15,6 +15,11 @@ function promptName({ server }: Shelf, prompt: McpObject): string {
   return publicName(server.spec?.prefix ?? '', prompt.name as string);
 }
 
+function malformedUri(): HubError {
+  const message = 'This is not a URI such as "file:///notes.txt". List the resources to see which exist.';
+  return new HubError('INVALID_URI', message);
+}
+
 function noSuchResource(): HubError {
   return new HubError(
     'RESOURCE_NOT_FOUND',
@@ -128,12 +133,9 @@ export class ServerLibrary implements Library {
 
   /** The servers to ask for a URI, in order. A tool's result may link to a resource that no list has. */
   private async holdersOf(uri: string, signal: AbortSignal | undefined): Promise<Shelf[]> {
-    if (!isUri(uri)) {
-      const message = 'This is not a URI such as "file:///notes.txt". List the resources to see which exist.';
-      throw new HubError('INVALID_URI', message);
-    }
+    if (!isUri(uri)) throw malformedUri();
     let strongest: Shelf[] = [];
-    await this.search(async (lists) => {
+    const isClaimed = await this.search(async (lists) => {
       const shelves = this.shelves.filter((shelf) => shelf.hasResources);
       const claims = await Promise.all(
         shelves.map(async (shelf) =>
@@ -148,6 +150,7 @@ export class ServerLibrary implements Library {
       if (best === Claim.listed) strongest.length = 1;
       return best >= Claim.template || undefined;
     }, signal);
+    if (!isClaimed && !URL.canParse(uri)) throw malformedUri();
     return strongest;
   }
 

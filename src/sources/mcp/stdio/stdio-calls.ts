@@ -35,6 +35,10 @@ export class StdioCalls {
     return this.nextId > FIRST_ID;
   }
 
+  hasArgumentsOver(bytes: number): boolean {
+    return [...this.byCall.keys()].some(({ args }) => args.size > bytes);
+  }
+
   useEnvelope(envelope: McpObject | undefined): void {
     this.envelope = envelope;
     this.metaMembers = envelope ? `,${JSON.stringify(envelope).slice(1, -1)}` : '';

@@ -15,6 +15,8 @@ import { StdioCalls } from './stdio-calls.js';
 
 /** A child's exit and the end of its output come in either order, and a grandchild can hold back the second. */
 const LAST_WORDS_MS = 250;
+/** A server on the official SDK closes its input on a longer message. */
+const USUAL_MESSAGE_LIMIT = 10 * 1024 * 1024;
 const INTERNAL_ERROR = -32_603;
 const LINE_FEED = Buffer.from('\n');
 /** The words with which a hub refuses to be its own server. */
@@ -152,7 +154,10 @@ export class StdioLink implements Link {
         : signalCode
           ? `It was ended by the signal ${signalCode}.`
           : 'It closed its output.';
-    const cause = `${what} The hub will start it again; if this goes on, check its entry against its README.`;
+    const advice = this.calls.hasArgumentsOver(USUAL_MESSAGE_LIMIT)
+      ? 'a call of over 10 MiB was under way, which many servers cannot take, so send less at once'
+      : 'if this goes on, check its entry against its README';
+    const cause = `${what} The hub will start it again; ${advice}.`;
     const lines = this.output.lastLines('ended');
     if (!lines) return new Outage('retrying', cause);
     const message = `${cause} Its last output:\n${lines}`;
