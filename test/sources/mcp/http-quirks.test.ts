@@ -108,6 +108,7 @@ await t.test('each refusal has its own state and advice', async (t) => {
     [401, { headers }, 'failed', /refused the key/],
     [404, {}, 'retrying', /HTTP 404: Nope. Check its URL/],
     [503, {}, 'retrying', /HTTP 503.*on its side/],
+    [508, {}, 'failed', /^Nope$/],
     [307, { headers }, 'retrying', /Redirect to .* not followed/],
     [200, {}, 'retrying', /Check that its URL is that of a running MCP server/],
   ] as const;

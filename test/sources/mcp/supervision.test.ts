@@ -12,10 +12,14 @@ await t.test('each broken server fails alone, and says why', async (t) => {
     dying: dying.entry(),
     off: good.entry({ disabled: true }),
     nonsense: 7,
+    refusing: new MockProgram(t, { refusal: 'No licence' }).entry(),
+    itself: new MockProgram(t, { refusal: 'A hub cannot be its own upstream.' }).entry(),
     good: good.entry(),
   });
   t.match((await reaches('absent', 'failed')).cause, /"uvx" was not found.*docs\.astral\.sh/);
   t.match((await reaches('lost', 'failed')).cause, /folder .*gone does not exist/);
+  t.match((await reaches('refusing', 'retrying')).cause, /No licence/);
+  t.match((await reaches('itself', 'failed')).cause, /its own upstream/);
   t.ok((await reaches('nonsense', 'failed')).cause);
   t.match((await reaches('off', 'disabled')).cause, /server enable off/);
   const retrying = await reaches('dying', 'retrying', ({ nextTryAt }) => nextTryAt);

@@ -6,6 +6,8 @@ export type Send = (message: object) => void;
 export interface MockOptions {
   /** Speaks only 2026-07-28. */
   modern?: boolean;
+  /** Answers every request with this error. */
+  refusal?: string;
   /** Replaces the usual tools. */
   tools?: unknown[];
   capabilities?: object;
@@ -65,6 +67,7 @@ export class MockCore {
     const { modern, label = 'mock' } = this.options;
     const { capabilities = { tools: {}, prompts: {}, resources: { subscribe: true }, completions: {} } } =
       this.options;
+    if (this.options.refusal) throw refusal(-32603, this.options.refusal);
     if (modern && !params._meta?.['io.modelcontextprotocol/protocolVersion'])
       throw refusal(-32022, 'Unsupported protocol version', { supported: ['2026-07-28'] });
     const page = (member: string, items: unknown[]) => {
