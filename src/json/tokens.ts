@@ -3,6 +3,8 @@
 export const INVALID = -1;
 export const QUOTE = 0x22;
 export const BACKSLASH = 0x5c;
+/** How many plain bytes in a row make a string worth reading a word at a time. */
+const LONG_RUN = 32;
 
 const byteSet = (characters: string): Uint8Array => {
   const members = new Uint8Array(256);
@@ -12,8 +14,6 @@ const byteSet = (characters: string): Uint8Array => {
 const SIMPLE_ESCAPES = byteSet('"\\/bfnrt');
 const HEX_DIGITS = byteSet('0123456789abcdefABCDEF');
 
-/** How many plain bytes in a row make a string worth reading a word at a time. */
-const LONG_RUN = 24;
 
 export function skipSpace(bytes: Buffer, start: number): number {
   let at = start;
@@ -51,20 +51,16 @@ function skipEscape(bytes: Buffer, start: number): number {
 
 /** `words` views the same bytes; it is left out for short input, where making it costs more than it saves. */
 export function skipString(bytes: Buffer, start: number, words: DataView | undefined): number {
+  const { length } = bytes;
   let at = start + 1;
-  let runEnd = at + LONG_RUN;
-  while (at < bytes.length) {
-    const byte = bytes[at]!;
+  while (at !== INVALID && at < length) {
+    const runEnd = words && at + LONG_RUN < length ? at + LONG_RUN : length;
+    let byte = 0;
+    do byte = bytes[at]!;
+    while ((byte > BACKSLASH || (byte >= 0x20 && byte !== QUOTE && byte !== BACKSLASH)) && ++at < runEnd);
     if (byte === QUOTE) return at + 1;
-    if (byte === BACKSLASH) {
-      at = skipEscape(bytes, at);
-      if (at === INVALID) break;
-      runEnd = at + 1;
-    } else if (byte < 0x20) {
-      break;
-    } else if (++at === runEnd && words) {
-      at = skipPlainWords(words, at);
-    }
+    if (at < runEnd) at = byte === BACKSLASH ? skipEscape(bytes, at) : INVALID;
+    else if (words) at = skipPlainWords(words, at);
   }
   return INVALID;
 }
