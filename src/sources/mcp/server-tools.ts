@@ -1,5 +1,5 @@
 import type { ServerSpec } from '../../config/servers/entry.js';
-import type { RunningCall } from '../../core/call.js';
+import type { Call, RunningCall } from '../../core/call.js';
 import type { Failure } from '../../core/failure.js';
 import type { Hub } from '../../core/hub.js';
 import type { McpObject } from '../../core/servers.js';
@@ -11,6 +11,12 @@ import { publicName, readListing, type Listing } from './tool-listing.js';
 const NO_LISTING: Listing = { offers: new Map(), warnings: [] };
 /** A shortened name keeps this much of its start. */
 const KEPT_NAME_START = 20;
+
+interface ToolsOwner {
+  /** A call has begun to wait for the server. */
+  wanted(): void;
+  whyUnavailable(): string;
+}
 
 function lostName(name: string, winner: Tool): string {
   return `The tool "${name}" is hidden by one of the same name from ${winner.source.label}. Give this server another "prefix".`;
@@ -33,8 +39,7 @@ export class ServerTools implements ToolSource {
   constructor(
     private readonly name: string,
     private readonly hub: Hub,
-    /** Called when a call begins to wait for the server. */
-    private readonly wanted: () => void,
+    private readonly owner: ToolsOwner,
   ) {
     this.label = `server:${name}`;
   }
@@ -111,7 +116,7 @@ export class ServerTools implements ToolSource {
     if (typeof route === 'string') return this.hub.fail(call, { code: 'PROVIDER_GONE', message: route });
     if (!route) {
       this.waiting.add(call);
-      return this.wanted();
+      return this.owner.wanted();
     }
     const offer = this.listing.offers.get(call.name);
     const { revision } = call.request;
@@ -119,6 +124,10 @@ export class ServerTools implements ToolSource {
       return route.call(call, offer.listed);
     const message = `"${call.name}" changed or went away when its server restarted. List the tools again.`;
     this.hub.fail(call, { code: 'TOOL_NOT_FOUND', message });
+  }
+
+  whyNotStarted(call: Call): string | undefined {
+    return this.waiting.has(call as RunningCall) ? this.owner.whyUnavailable() : undefined;
   }
 
   abandon(call: RunningCall): void {

@@ -43,8 +43,11 @@ export class Server {
     private readonly context: ServerContext,
   ) {
     this.backoff = new Backoff(context.hub.limits, () => this.begin());
-    this.tools = new ServerTools(name, context.hub, () => {
-      if (this.backoff.hurry()) this.changed.emit();
+    this.tools = new ServerTools(name, context.hub, {
+      wanted: () => {
+        if (this.backoff.hurry()) this.changed.emit();
+      },
+      whyUnavailable: () => this.unavailable,
     });
   }
 

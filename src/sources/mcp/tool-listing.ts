@@ -65,12 +65,34 @@ function define(listed: ListedTool, spec: ServerSpec): ToolDefinition | string {
   }
 }
 
+/** A filter may give a tool's own name or its name in the hub. Letter case counts only where it tells two apart. */
+function namesMeantBy(filter: readonly string[], tools: readonly McpObject[], prefix: string): string[][] {
+  const names = tools.flatMap(({ name }) => (typeof name === 'string' ? [name] : []));
+  const exact = new Set(names);
+  const loose = new Map<string, string[]>();
+  for (const name of filter.length > 0 ? exact : []) {
+    for (const spelling of [name, publicName(prefix, name)].map((text) => text.toLowerCase()))
+      loose.set(spelling, [...(loose.get(spelling) ?? []), name]);
+  }
+  return filter.map((written) =>
+    exact.has(written) ? [written] : (loose.get(written.trim().toLowerCase()) ?? []),
+  );
+}
+
 /** Picks and names the tools that the hub offers for a server. A flawed one costs only itself. */
 export function readListing(tools: readonly McpObject[], spec: ServerSpec): Listing {
   const offers = new Map<string, Offer>();
   const warnings: string[] = [];
-  const included = spec.includeTools && new Set(spec.includeTools);
-  const excluded = new Set(spec.excludeTools);
+  const resolve = (filter: readonly string[]): Set<string> => {
+    const meant = namesMeantBy(filter, tools, spec.prefix);
+    for (const name of filter.filter((_, index) => meant[index]!.length === 0))
+      warnings.push(
+        `The config names the tool "${name}", which this server does not have. Check the spelling.`,
+      );
+    return new Set(meant.flat());
+  };
+  const included = spec.includeTools && resolve(spec.includeTools);
+  const excluded = resolve(spec.excludeTools);
   for (const tool of tools) {
     if (typeof tool.name !== 'string' || tool.name === '') {
       warnings.push('A tool without a name is left out. Tell the author of the server.');
@@ -84,14 +106,6 @@ export function readListing(tools: readonly McpObject[], spec: ServerSpec): List
     else if (offers.has(definition.name))
       warnings.push(`"${listed.name}" is listed twice. The first is used.`);
     else offers.set(definition.name, { listed, definition });
-  }
-
-  const names = new Set(tools.map(({ name }) => name));
-  for (const name of [...(included ?? []), ...excluded]) {
-    if (!names.has(name))
-      warnings.push(
-        `The config names the tool "${name}", which this server does not have. Check the spelling.`,
-      );
   }
   return { offers, warnings };
 }

@@ -33,6 +33,15 @@ await t.test('prefix, filters and timeout apply without a restart', async (t) =>
   t.same([one.pids.length, two.pids.length], [1, 1]);
 });
 
+await t.test("a filter takes the hub's name for a tool, and any letter case", async (t) => {
+  await configure({
+    one: one.entry({ includeTools: ['one__search', 'HANG'] }),
+    two: two.entry({ excludeTools: ['Two__search', 'Hang'] }),
+  });
+  t.same(await serverTools(), ['one__hang', 'one__search', 'two__info']);
+  t.same((await status('two')).warnings, []);
+});
+
 await t.test('without prefixes the first in the config wins, and the loser is told', async (t) => {
   await configure({ one: one.entry({ prefix: '' }), two: two.entry({ prefix: '' }) });
   t.equal(await pidBehind('info'), one.pids[0]);

@@ -123,6 +123,11 @@ await t.test('each refusal has its own state and advice', async (t) => {
   t.equal(elsewhere.requests.length, 0, 'a key follows no redirect to another origin');
 });
 
+await t.test('https for a server that speaks plain http is explained', async (t) => {
+  await configure({ web: { url: (await new MockHttp(t).up()).url.replace('http', 'https') } });
+  t.match((await reaches('web', 'retrying')).cause, /begin its URL with http:/);
+});
+
 await t.test('in a container, a loopback URL is explained', async (t) => {
   const refused = new TypeError('fetch failed', {
     cause: Object.assign(new Error(''), { code: 'ECONNREFUSED' }),

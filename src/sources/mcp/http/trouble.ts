@@ -78,6 +78,12 @@ function unreachable(code: string, { url, hostAlias, secrets }: Situation): stri
   return `${what} Check that the server is running and that its URL is right. The hub keeps trying.`;
 }
 
+function remedyForStatus(status: number): string {
+  if (status >= 500 || status === 429) return 'The fault is on its side';
+  if (status === 404) return 'Check its URL: most end in /mcp or /sse';
+  return 'Check its URL and "headers", and leave out "type" to let the hub find the transport';
+}
+
 export function explain(error: unknown, situation: Situation): Outage {
   const { name, secrets, hasOwnAuthorization } = situation;
   const login = `Run: mcp-hub server login ${name}`;
@@ -123,6 +129,11 @@ export function explain(error: unknown, situation: Situation): Outage {
     );
   }
   const detail = secrets.quote(innermostMessage(error));
+  if (/wrong version number|packet length too long/.test(detail)) {
+    const cause =
+      'It does not speak https. If it is on your own network, begin its URL with http:// instead.';
+    return new Outage('retrying', cause);
+  }
   const remedy = /certificate/i.test(detail)
     ? 'If you trust its issuer, name that certificate file in the variable NODE_EXTRA_CA_CERTS'
     : 'Check that its URL is that of a running MCP server';
