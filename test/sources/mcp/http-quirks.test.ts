@@ -106,7 +106,7 @@ await t.test('each refusal has its own state and advice', async (t) => {
     [401, {}, 'needs-sign-in', /mcp-hub server login web/],
     [401, { type: 'sse' }, 'needs-sign-in', /mcp-hub server login web/],
     [401, { headers }, 'failed', /refused the key/],
-    [404, {}, 'retrying', /HTTP 404: Nope. Check its URL/],
+    [404, {}, 'retrying', /HTTP 404: Nope. Check its URL: most end in/],
     [503, {}, 'retrying', /HTTP 503.*on its side/],
     [508, {}, 'failed', /^Nope$/],
     [307, { headers }, 'retrying', /Redirect to .* not followed/],

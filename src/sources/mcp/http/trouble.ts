@@ -118,9 +118,7 @@ export function explain(error: unknown, situation: Situation): Outage {
       `It wants you to sign in, or to put a valid key in its "headers". ${login}`,
     );
   if (status !== undefined && status >= 300) {
-    const remedy =
-      status >= 500 || status === 429 ? 'The fault is on its side' : 'Check its URL and "headers"';
-    const advice = `${remedy}. The hub keeps trying.`;
+    const advice = `${remedyForStatus(status)}. The hub keeps trying.`;
     // The body may quote a request.
     return new Outage(
       'retrying',

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type {
   AuthorizationServerMetadata,
@@ -52,8 +52,4 @@ export function updateSignIn(home: Home, url: string, change: StoredSignIn): voi
   const stored = { version: FORMAT_VERSION, host: new URL(url).host, ...readSignIn(home, url), ...change };
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   writePrivateFile(path, `${JSON.stringify(stored, null, 2)}\n`);
-}
-
-export function forgetSignIn(home: Home, url: string): void {
-  rmSync(pathOf(home, url), { force: true });
 }
