@@ -1,32 +1,13 @@
-import type { Call } from '../core/call.js';
+import type { Call, Caller } from '../core/call.js';
 import type { Failure } from '../core/failure.js';
 import type { Tool } from '../core/tool.js';
-import type { JsonSchema } from './ajv.js';
 import { CheckQueue } from './check-queue.js';
-import { stepsPerByte } from './cost.js';
-import { createValidator, type Validator, type Verdict } from './validator.js';
+import { InlineChecks } from './inline-checks.js';
+import type { Verdict } from './validator.js';
 
-/** A few milliseconds at the worst. A check that could take longer runs in another process. */
-const MAX_INLINE_STEPS = 2_000_000;
-/** Compiling counts as checking arguments of this size. */
-const MIN_COUNTED_BYTES = 200;
+type Finding = Failure | undefined;
 
-interface Plan {
-  readonly maxInlineBytes: number;
-  readonly validator: Validator | undefined;
-}
-
-function planFor({ definition }: Tool): Plan {
-  const schema = definition.schema.parse() as JsonSchema;
-  if (Object.keys(schema).length === 0) return { maxInlineBytes: Infinity, validator: () => undefined };
-  const maxInlineBytes = MAX_INLINE_STEPS / stepsPerByte(schema);
-  return {
-    maxInlineBytes,
-    validator: maxInlineBytes < MIN_COUNTED_BYTES ? undefined : createValidator(schema),
-  };
-}
-
-function failureOf({ name, source }: Tool, verdict: Verdict): Failure | undefined {
+function failureOf({ name, source }: Tool, verdict: Verdict): Finding {
   if (!verdict) return undefined;
   if (verdict.fault === 'arguments') {
     const message = `Invalid arguments for "${name}": ${verdict.detail}. Correct them and call again.`;
@@ -42,19 +23,26 @@ function failureOf({ name, source }: Tool, verdict: Verdict): Failure | undefine
   return { code: 'INVALID_SCHEMA', message };
 }
 
-/** Checks arguments against their tool's schema without ever stalling the hub. */
+/** Checks arguments against their tool's schema: at once if that is sure to be cheap, else in another process. */
 export class ArgumentChecker {
-  private readonly plans = new WeakMap<Tool, Plan>();
+  private readonly inline = new InlineChecks();
   private readonly queue = new CheckQueue();
+  /** Each caller's last unfinished check. Its later calls wait for it, so that they start in the order sent. */
+  private readonly lastOf = new Map<Caller, Promise<Finding>>();
 
-  check(tool: Tool, call: Call): Failure | undefined | Promise<Failure | undefined> {
-    let plan = this.plans.get(tool);
-    if (!plan) this.plans.set(tool, (plan = planFor(tool)));
-    if (plan.validator && call.args.size <= plan.maxInlineBytes)
-      return failureOf(tool, plan.validator(call.args));
-    return this.queue
-      .check(tool, call.args, () => !call.hasEnded)
-      .then((verdict) => failureOf(tool, verdict));
+  check(tool: Tool, call: Call): Finding | Promise<Finding> {
+    const { caller, args } = call;
+    const validator = this.inline.validatorFor(tool, args.size);
+    const earlier = this.lastOf.size > 0 ? this.lastOf.get(caller) : undefined;
+    if (validator && !earlier) return failureOf(tool, validator(args));
+
+    const verdict = validator ? validator(args) : this.queue.check(tool, args, () => !call.hasEnded);
+    const finding = Promise.all([verdict, earlier]).then(([found]) => {
+      if (this.lastOf.get(caller) === finding) this.lastOf.delete(caller);
+      return failureOf(tool, found);
+    });
+    this.lastOf.set(caller, finding);
+    return finding;
   }
 
   stop(): void {

@@ -2,7 +2,7 @@
 import { createContext, Script } from 'node:vm';
 import { RawJson, type Text } from '../json/raw-json.js';
 import type { JsonSchema } from './ajv.js';
-import { createValidator, type Validator, type Verdict } from './validator.js';
+import { createValidator, schemaFault, type Validator, type Verdict } from './validator.js';
 
 export interface CheckOrder {
   readonly schema: Text;
@@ -10,16 +10,25 @@ export interface CheckOrder {
 }
 
 const TIME_LIMIT_MS = 3000;
-/** Plain checks of large arguments need time in proportion. */
-const EXTRA_MS_PER_MIB = 250;
+/** Plain checks of large arguments, and compiling a large schema, need time in proportion. */
+const MS_PER_ARGUMENT_MIB = 250;
+const MS_PER_SCHEMA_MIB = 10_000;
 const MAX_CACHED_SCHEMAS = 100;
 
 const validators = new Map<string, Validator>();
 
+function validatorOf(schemaText: string): Validator {
+  try {
+    return createValidator(JSON.parse(schemaText) as JsonSchema, 'timed');
+  } catch (error) {
+    return () => schemaFault(error);
+  }
+}
+
 function check({ schema, args }: CheckOrder): Verdict {
   const schemaText = schema.toString();
   if (validators.size >= MAX_CACHED_SCHEMAS) validators.clear();
-  const validator = validators.get(schemaText) ?? createValidator(JSON.parse(schemaText) as JsonSchema);
+  const validator = validators.get(schemaText) ?? validatorOf(schemaText);
   validators.set(schemaText, validator);
   return validator(new RawJson(args));
 }
@@ -30,7 +39,9 @@ const script = new Script('check(order)');
 
 function checkInTime(order: CheckOrder): Verdict {
   scope.order = order;
-  const timeout = TIME_LIMIT_MS + Math.round((EXTRA_MS_PER_MIB * order.args.length) / 2 ** 20);
+  const extraMs =
+    (MS_PER_ARGUMENT_MIB * order.args.length + MS_PER_SCHEMA_MIB * order.schema.length) / 2 ** 20;
+  const timeout = TIME_LIMIT_MS + Math.round(extraMs);
   try {
     return script.runInContext(scope, { timeout }) as Verdict;
   } catch {

@@ -14,28 +14,15 @@ export function resolvePointer(root: JsonSchema, reference: string): unknown {
   return target;
 }
 
-/** Keywords whose values are data, in which a "$ref" means nothing. */
-const DATA_KEYWORDS = new Set(['const', 'default', 'enum', 'example', 'examples']);
-
 /** A `$ref` that leads nowhere. The hub never fetches one. */
-export function danglingReference(root: JsonSchema): string | undefined {
-  const references: string[] = [];
-  let hasInnerIds = false;
-  const visit = (node: unknown): void => {
-    if (typeof node !== 'object' || node === null) return;
-    for (const [key, value] of Object.entries(node)) {
-      if (typeof value !== 'string') {
-        if (!DATA_KEYWORDS.has(key)) visit(value);
-      } else if (key === '$ref') references.push(value);
-      else if (key === '$id' && node !== root) hasInnerIds = true;
-    }
+export function danglingReference(root: JsonSchema, subschemas: readonly JsonSchema[]): string | undefined {
+  // An inner "$id" changes what references mean. Ajv works those out at the first call.
+  if (subschemas.some((subschema) => subschema !== root && subschema.$id !== undefined)) return undefined;
+  const anchors = new Set(subschemas.flatMap(({ $anchor, $dynamicAnchor }) => [$anchor, $dynamicAnchor]));
+  const leadsSomewhere = (reference: string): boolean => {
+    if (isPointer(reference)) return resolvePointer(root, reference) !== undefined;
+    return reference.startsWith('#') ? anchors.has(reference.slice(1)) : root.$id !== undefined;
   };
-  visit(root);
-  // An "$id" changes what references mean. Ajv works those out at the first call.
-  if (hasInnerIds) return undefined;
-  return references.find((reference) =>
-    isPointer(reference)
-      ? resolvePointer(root, reference) === undefined
-      : !reference.startsWith('#') && !root.$id,
-  );
+  const references = subschemas.map(({ $ref }) => $ref).filter(($ref) => typeof $ref === 'string');
+  return references.find((reference) => !leadsSomewhere(reference));
 }

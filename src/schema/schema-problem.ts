@@ -4,7 +4,9 @@ import type { Limits } from '../core/limits.js';
 import type { RawJson } from '../json/raw-json.js';
 import { createAjv, dialectsOf, type Dialect, type JsonSchema } from './ajv.js';
 import { describeErrors } from './describe-errors.js';
+import { backtrackingMatcher } from './patterns.js';
 import { danglingReference } from './references.js';
+import { subschemasOf } from './subschemas.js';
 
 const META_SCHEMAS: Record<Dialect, string> = {
   'draft-07': 'http://json-schema.org/draft-07/schema',
@@ -12,10 +14,12 @@ const META_SCHEMAS: Record<Dialect, string> = {
 };
 const checkers: Partial<Record<Dialect, Ajv>> = {};
 
+const quoted = (text: string): string => JSON.stringify(text.slice(0, 200));
+
 function dialectProblem(schema: JsonSchema): string | undefined {
   let problem: string | undefined;
   for (const dialect of dialectsOf(schema)) {
-    const checker = (checkers[dialect] ??= createAjv(dialect, 'schemas'));
+    const checker = (checkers[dialect] ??= createAjv(dialect, { meta: true }));
     if (checker.validate(META_SCHEMAS[dialect], schema)) return undefined;
     problem ??= describeErrors(checker.errors!.slice(0, 1), 'it');
   }
@@ -26,9 +30,15 @@ function problemIn(raw: RawJson, { maxSchemaBytes }: Limits): string | undefined
   if (!raw.isObject) return 'it must be an object, such as {"type": "object"}';
   if (raw.size > maxSchemaBytes) return `it is over ${maxSchemaBytes} bytes (limits.maxSchemaBytes)`;
   const schema = raw.parse() as JsonSchema;
-  const reference = danglingReference(schema);
-  if (reference !== undefined)
-    return `the "$ref" ${JSON.stringify(reference.slice(0, 200))} is not inside it`;
+  const subschemas = subschemasOf(schema);
+  const reference = danglingReference(schema, subschemas);
+  if (reference !== undefined) return `the "$ref" ${quoted(reference)} is not inside it`;
+  for (const { pattern, enum: choices } of subschemas) {
+    if (Array.isArray(choices) && choices.length === 0) return 'an "enum" has no values';
+    if (typeof pattern === 'string' && !backtrackingMatcher(pattern)) {
+      return `the "pattern" ${quoted(pattern)} is not a regular expression`;
+    }
+  }
   return dialectProblem(schema);
 }
 

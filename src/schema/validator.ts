@@ -1,8 +1,10 @@
-import type { ValidateFunction } from 'ajv';
+import type { Options, ValidateFunction } from 'ajv';
 import { messageOf } from '../core/failure.js';
 import type { RawJson } from '../json/raw-json.js';
 import { createAjv, dialectsOf, type JsonSchema } from './ajv.js';
 import { describeErrors } from './describe-errors.js';
+import { backtrackingMatcher, linearMatcher, type Matcher } from './patterns.js';
+import { subschemasOf } from './subschemas.js';
 
 export type Verdict =
   | undefined
@@ -12,12 +14,37 @@ export type Verdict =
 
 export type Validator = (args: RawJson) => Verdict;
 
-function compile(schema: JsonSchema): ValidateFunction {
+/** `timed` is for a caller that can stop a check which runs too long. */
+type Setting = 'inline' | 'timed';
+
+/** To stop at the first error, Ajv nests its code a level for each property. Too many overflow the stack. */
+const MAX_NESTED_SCHEMAS = 400;
+
+function matcherFor(pattern: string, setting: Setting): Matcher {
+  const matcher = linearMatcher(pattern) ?? (setting === 'timed' ? backtrackingMatcher(pattern) : undefined);
+  if (!matcher) throw new Error(`${JSON.stringify(pattern.slice(0, 200))} is not a regular expression`);
+  return matcher;
+}
+
+/** Alters `schema`. Throws if it cannot be compiled. */
+function compile(schema: JsonSchema, setting: Setting): ValidateFunction {
+  const subschemas = subschemasOf(schema);
+  for (const subschema of subschemas) {
+    // Neither is JSON Schema. Ajv would answer the first with a promise, and refuse the second.
+    delete subschema.$async;
+    if (subschema.type === undefined) delete subschema.nullable;
+  }
+  const regExp = Object.assign((pattern: string) => matcherFor(pattern, setting), { code: 'matcher' });
+  const options: Options = {
+    meta: false,
+    allErrors: subschemas.length > MAX_NESTED_SCHEMAS,
+    code: { regExp },
+  };
   let firstError: unknown;
   for (const dialect of dialectsOf(schema)) {
     try {
-      // An Ajv keeps all that it has compiled, so each schema gets its own. "$async" would make it answer with a promise.
-      return createAjv(dialect, 'arguments').compile({ ...schema, $async: false });
+      // An Ajv keeps all that it has compiled, so each schema gets its own.
+      return createAjv(dialect, options).compile(schema);
     } catch (error) {
       firstError ??= error;
     }
@@ -25,14 +52,11 @@ function compile(schema: JsonSchema): ValidateFunction {
   throw firstError;
 }
 
-export function createValidator(schema: JsonSchema): Validator {
-  const schemaFault = (error: unknown): Verdict => ({ fault: 'schema', detail: messageOf(error) });
-  let validate: ValidateFunction;
-  try {
-    validate = compile(schema);
-  } catch (error) {
-    return () => schemaFault(error);
-  }
+export const schemaFault = (error: unknown): Verdict => ({ fault: 'schema', detail: messageOf(error) });
+
+/** Throws if the schema cannot be compiled for this setting. */
+export function createValidator(schema: JsonSchema, setting: Setting): Validator {
+  const validate = compile(schema, setting);
   return (args) => {
     try {
       if (validate(args.parse())) return undefined;

@@ -52,6 +52,10 @@ await t.test('both dialects work, named or not', async (t) => {
 await t.test('valid values are not refused', async (t) => {
   const cases: [object, unknown][] = [
     [{ multipleOf: 0.01 }, 0.07],
+    [{ multipleOf: 0.01 }, 1_234_567.89],
+    [{ nullable: true, anyOf: [{ type: 'string' }] }, 'OpenAPI'],
+    [{ not: { pattern: '^(?=secret)' } }, 'hello'],
+    [{ patternProperties: { '^(?!id$)': { type: 'string' } } }, { id: 1 }],
     [{ format: 'email' }, 'formats are only hints'],
     [{ pattern: '^(?!x)\\w+$' }, 'lookahead'],
     [{ pattern: '^\\p{L}+\\s\\u00e9$' }, '骰子\u3000é'],
@@ -60,6 +64,36 @@ await t.test('valid values are not refused', async (t) => {
   ];
   for (const [schema, value] of cases)
     t.equal(await (await field(schema))({ value }), 'accepted', JSON.stringify(schema));
+});
+
+await t.test('invalid values are not accepted', async (t) => {
+  const cases: [object, unknown][] = [
+    [{ multipleOf: 1e10 }, 1],
+    [{ multipleOf: 0.01 }, 1_234_567.891],
+    [{ pattern: '^(?!x)\\w+$' }, 'xylophone'],
+    [{ pattern: '^[a-z]{1,1024}$' }, '!!'],
+    [{ pattern: '^\\p{Script=Han}+$' }, 'a'],
+  ];
+  for (const [schema, value] of cases)
+    t.match(await (await field(schema))({ value }), /"value" must/, JSON.stringify(schema));
+});
+
+await t.test('a schema with thousands of fields is checked', async (t) => {
+  const fields = Array.from({ length: 5000 }, (_, index) => [`field${index}`, { type: 'string' }]);
+  const check = await toolWith({ properties: Object.fromEntries(fields) });
+  t.equal(await check({ field1: 'a' }), 'accepted');
+  t.match(await check({ field4999: 1 }), /"field4999" must be string/);
+});
+
+await t.test("a costly check does not let its caller's later calls overtake", async (t) => {
+  const lengths: number[] = [];
+  await peer.provide('append', ({ text }) => lengths.push(text.length), {
+    schema: { properties: { text: { type: 'string' } } },
+  });
+  await Promise.all(
+    [3_000_000, 1, 2_000_000, 2].map((length) => peer.call('append', { text: 'x'.repeat(length) })),
+  );
+  t.strictSame(lengths, [3_000_000, 1, 2_000_000, 2]);
 });
 
 await t.test('patterns and uniqueItems take linear time', async (t) => {
@@ -86,9 +120,15 @@ await t.test('an exponential schema fails its own call while others go on', asyn
       index < 59 ? { allOf: [level(index + 1), level(index + 1)] } : { type: 'object' },
     ]),
   );
-  const [bomb, plain] = [await toolWith({ $defs, ...level(0) }), await field({})];
+  const [bomb, other] = [await toolWith({ $defs, ...level(0) }), await hub.guest([])];
   const exploding = bomb({});
-  t.equal(await Promise.race([exploding, plain({})]), 'accepted');
+  t.equal(
+    await Promise.race([
+      exploding,
+      other.call('tool0', { pet: { kind: 'cat' } }).then(({ result }) => result),
+    ]),
+    'accepted',
+  );
   t.match(await exploding, /took too much time/);
   t.equal(await (await toolWith({ properties: { child: { $ref: '#' } } }))({}), 'accepted');
 });

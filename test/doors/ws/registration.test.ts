@@ -38,6 +38,9 @@ await onEachEngine(
         'object',
         { type: 'text' },
         { $ref: '#/$defs/none' },
+        { $ref: '#anchor' },
+        { enum: [] },
+        { pattern: '[' },
         elsewhere,
         tooLarge,
       ]) {
