@@ -28,7 +28,7 @@ export async function start(options: StartOptions): Promise<void> {
   const home = locateHome(options.home);
   prepareHome(home);
   const config = new LiveConfig(home, overrides);
-  const log = await openLog(config.settings.logLevel);
+  const log = openLog(config.settings.logLevel);
   const stopping = stopRequested();
   const daemon = await startDaemon(config, log);
   const keepOpen = process.stdout.isTTY ? '\nKeep this window open; Ctrl+C stops the hub.' : '';

@@ -1,6 +1,8 @@
+import { Writable } from 'node:stream';
+import { Worker } from 'node:worker_threads';
 import pino from 'pino';
+import { packagePath } from '../package.js';
 import type { LogLevel } from '../protocol/messages.js';
-import { escapeControls, escapeToOneLine } from '../text/escape-controls.js';
 import { LineBuffer } from './line-buffer.js';
 
 export type Logger = pino.Logger;
@@ -14,30 +16,26 @@ export interface Log {
   drain(): Promise<void>;
 }
 
-const OPTIONS: pino.LoggerOptions = { base: null, formatters: { level: (level) => ({ level }) } };
-
-async function prettyPrinter(): Promise<(line: string) => string> {
-  const { prettyFactory } = (await import('pino-pretty')).default;
-  const format = prettyFactory({ singleLine: true, translateTime: 'SYS:HH:MM:ss' });
-  const harmless = (_key: string, value: unknown): unknown =>
-    typeof value === 'string' ? escapeToOneLine(value) : value;
-  return (line) => format(JSON.parse(line, harmless));
+function terminalOutput(): Writable {
+  const thread = new Worker(packagePath('dist/terminal-thread.js'));
+  thread.unref();
+  return new Writable({
+    decodeStrings: false,
+    write(lines: string, _encoding, done) {
+      thread.once('message', () => done()).postMessage(lines);
+    },
+  });
 }
 
 /** JSON lines on stdout, or readable lines when stdout is a terminal. */
-export async function openLog(level: LogLevel): Promise<Log> {
-  const buffer = new LineBuffer(process.stdout, (droppedBytes) =>
+export function openLog(level: LogLevel): Log {
+  const buffer = new LineBuffer(process.stdout.isTTY ? terminalOutput() : process.stdout, (droppedBytes) =>
     logger.warn({ droppedBytes }, 'Log lines were dropped, because nothing was reading the log.'),
   );
-  const pretty = process.stdout.isTTY ? await prettyPrinter() : undefined;
-  const logger = pino(
-    { ...OPTIONS, level },
-    pretty ? { write: (line) => buffer.write(pretty(line)) } : buffer,
-  );
-  const announcer = logger.child({}, { level: 'info' });
+  const logger = pino({ level, base: null, formatters: { level: (label) => ({ level: label }) } }, buffer);
+  const announcer = logger.child({ announcement: true }, { level: 'info' });
   const announce: Announce = (text, fields = {}) => {
-    if (pretty) buffer.write(`\n${escapeControls(text)}\n`);
-    else announcer.info({ ...fields, announcement: true }, text);
+    announcer.info(fields, text);
     buffer.flush();
   };
   return { logger, announce, drain: () => buffer.drain() };
