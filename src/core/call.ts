@@ -28,6 +28,8 @@ export interface Caller {
   readonly role: Role;
   /** Kept by the hub. Starts at 0. */
   callsInFlight: number;
+  /** Kept by the hub: the newest of this caller's calls, which links to the others. */
+  newestCall?: Call | undefined;
   progressed(call: RunningCall, progress: Progress): void;
   /** Called exactly once for each call, and before `hub.call` returns if the call is refused at once. */
   ended(call: Call, outcome: Outcome): void;
@@ -50,6 +52,9 @@ export class Call {
   /** Set once the call has ended. */
   durationMs: number | undefined = undefined;
   timer: unknown = undefined;
+  /** Its caller's other pending calls. A list costs less for each call than a set would. */
+  older: Call | undefined = undefined;
+  newer: Call | undefined = undefined;
 
   constructor(
     readonly caller: Caller,

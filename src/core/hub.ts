@@ -73,8 +73,7 @@ export class Hub {
   }
 
   cancelAllOf(caller: Caller): void {
-    if (caller.callsInFlight === 0) return;
-    for (const call of this.pending.list()) if (call.caller === caller) this.cancel(call);
+    while (caller.newestCall) this.cancel(caller.newestCall);
   }
 
   /** Refuses new calls, gives running ones the grace period, and fails the rest. */
@@ -140,7 +139,7 @@ export class Hub {
 function notFound({ name }: Call): Failure {
   return {
     code: 'TOOL_NOT_FOUND',
-    message: `There is no tool named "${name}". List the tools to see which exist.`,
+    message: `There is no tool named "${name}". List the tools ("mcp-hub tools") to see which exist.`,
   };
 }
 

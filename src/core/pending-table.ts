@@ -20,6 +20,23 @@ const overloaded = (what: string, limit: keyof Limits): Failure => ({
   message: `${what} Wait for some calls to end, or raise limits.${limit}.`,
 });
 
+function link(call: Call): void {
+  const { caller } = call;
+  caller.callsInFlight++;
+  call.older = caller.newestCall;
+  if (call.older) call.older.newer = call;
+  caller.newestCall = call;
+}
+
+function unlink(call: Call): void {
+  const { caller, older, newer } = call;
+  caller.callsInFlight--;
+  if (older) older.newer = newer;
+  if (newer) newer.older = older;
+  else caller.newestCall = older;
+  call.older = call.newer = undefined;
+}
+
 /** The calls that have not ended, each with its deadline. */
 export class PendingTable {
   private readonly calls = new ChurnMap<string, Call>();
@@ -62,7 +79,7 @@ export class PendingTable {
     }
     this.calls.set(call.executionId, call);
     this.argumentBytes += call.args.size;
-    call.caller.callsInFlight++;
+    link(call);
     return undefined;
   }
 
@@ -70,7 +87,7 @@ export class PendingTable {
     if (this.calls.get(call.executionId) !== call) return;
     this.calls.delete(call.executionId);
     this.argumentBytes -= call.args.size;
-    call.caller.callsInFlight--;
+    unlink(call);
     if (call.timer !== undefined) this.clock.clearTimer(call.timer);
   }
 

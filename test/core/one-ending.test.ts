@@ -102,8 +102,10 @@ async function play(actions: { kind: string; pick: number }[]) {
     } else if (kind === 'cancel' && calls.length > 0) hub.cancel(calls[pick % calls.length]!);
     else if (kind === 'wait') clock.advance(pick * 4);
     else if (kind === 'check') checks.shift()?.();
-    else if (kind === 'leave') hub.cancelAllOf(caller);
-    else if (kind === 'load') {
+    else if (kind === 'leave') {
+      hub.cancelAllOf(caller);
+      assert.ok(hub.pending.list().every((call) => call.caller !== caller));
+    } else if (kind === 'load') {
       loaded();
       loaded = hub.arrivals.expect(() => pick % 2 === 0);
     } else if (kind === 'drop') {

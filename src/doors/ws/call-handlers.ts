@@ -50,7 +50,7 @@ export function callHandlers(hub: Hub): Handlers<CallerRequest | ProviderAnswer>
     tool_execution_failed({ provider }, { executionId, error }) {
       const call = provider.takeAnswered(executionId);
       const message =
-        error?.message ?? 'The tool failed and gave no reason. Look at the output of its provider.';
+        error?.message || 'The tool failed and gave no reason. Look at the output of its provider.';
       if (call) hub.fail(call, { code: 'TOOL_EXECUTION_FAILED', message, toolCode: error?.code });
     },
 

@@ -14,6 +14,7 @@ const PROBE_TIMEOUT_MS = 4000;
 /** One admitted WebSocket client, as a caller and as a provider. */
 export class Connection implements Caller {
   callsInFlight = 0;
+  newestCall: Call | undefined = undefined;
   isOpen = true;
   readonly outbox: Outbox;
   readonly provider: Provider;
