@@ -32,6 +32,8 @@ async function bundleHub() {
     outdir: 'dist',
     bundle: true,
     splitting: true,
+    // Inlines constants, which a bundle otherwise keeps as variables. Names stay, for stack traces.
+    minifySyntax: true,
     mainFields: ['module', 'main'],
     external: ['uWebSockets.js', 'bufferutil', 'utf-8-validate'],
     // Bundled CommonJS libraries call require() for Node's own modules.

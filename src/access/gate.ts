@@ -7,12 +7,16 @@ import type { Token } from './token.js';
 /** A refusal is ASCII and fits a WebSocket close frame, which holds 123 bytes. */
 export type Admission = { readonly role: Role; readonly token?: string } | { readonly refusal: string };
 
-/** In the Docker image, the hub's commands run inside the container. */
-const HOW_TO_GET_IN = process.env.MCP_HUB_CONTAINER
-  ? 'Run "docker exec mcp-hub mcp-hub token" for it, or "... pair" for a pairing code.'
-  : 'Run "mcp-hub token" for it, or "mcp-hub pair" for a pairing code.';
-export const NEEDS_TOKEN: string = `This hub needs its token. ${HOW_TO_GET_IN}`;
-export const WRONG_TOKEN: string = `That is not this hub's token. ${HOW_TO_GET_IN}`;
+function howToGetIn(): string {
+  if (process.env.MCP_HUB_CONTAINER)
+    return 'Run "docker exec mcp-hub mcp-hub token" for it, or "... pair" for a pairing code.';
+  if (process.env.MCP_HUB_TOKEN)
+    return 'It is the value of MCP_HUB_TOKEN where the hub runs. A browser can also pair.';
+  return 'Run "mcp-hub token" for it, or "mcp-hub pair" for a pairing code.';
+}
+
+export const NEEDS_TOKEN: string = `This hub needs its token. ${howToGetIn()}`;
+export const WRONG_TOKEN: string = `That is not this hub's token. ${howToGetIn()}`;
 const WRONG_CODE = 'That pairing code is wrong, used or too old. Ask for a new one, or run "mcp-hub pair".';
 const CODE_PRINTED = "A new pairing code is on the hub's console.";
 const CODE_JUST_PRINTED = "A pairing code was printed on the hub's console a moment ago.";

@@ -29,6 +29,7 @@ export class Pairing {
 
   issue(): string {
     const code = newCode();
+    if (!this.codes.some(({ expiresAt }) => Date.now() < expiresAt)) this.wrongCodes = 0;
     this.codes = [...this.codes, { code, expiresAt: Date.now() + CODE_LIFETIME_MS }].slice(
       -MAX_CURRENT_CODES,
     );

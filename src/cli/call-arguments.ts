@@ -28,6 +28,11 @@ function acceptsText(field: unknown, root: Schema, depth: number = 0): boolean {
   );
 }
 
+function hint({ properties }: Schema): string {
+  const keys = Object.keys(properties ?? {}).map((key) => `${key}=…`);
+  return `${keys.length > 0 ? `This tool takes ${keys.join(' ')}. ` : ''}Put quotes around a value that has spaces.`;
+}
+
 /** The JSON text of a call's arguments, from one JSON object or from `key=value` words. */
 export async function argumentsJson(
   words: readonly string[],
@@ -44,10 +49,7 @@ export async function argumentsJson(
   for (const word of words) {
     const [, key, typed] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
     if (key === undefined) {
-      throw new CommandError(
-        `"${word}" is not key=value. Put quotes around a value that has spaces.`,
-        EXIT_USAGE,
-      );
+      throw new CommandError(`"${word}" is not key=value. ${hint(schema)}`, EXIT_USAGE);
     }
     if (fields.has(key))
       throw new CommandError(`"${key}" is given twice. Write a list as ${key}=[1,2].`, EXIT_USAGE);

@@ -33,8 +33,7 @@ export function locateHub(options: ClientOptions): HubLocation {
   const home = locateHome(options.home);
   const ownUrl = readText(home.address)?.trim();
   const typed = options.url ?? ownUrl;
-  if (typed === undefined)
-    throw new HubNotRunning(`none has been started with the home folder ${home.folder}`);
+  if (typed === undefined) throw new HubNotRunning(`its home folder is ${home.folder}`);
   const url = webSocketUrl(typed);
   // This computer's token is not for another computer's hub.
   return { url, token: url === ownUrl || isLoopbackUrl(url) ? readToken(home) : tokenFromVariable() };

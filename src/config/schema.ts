@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import * as z from 'zod';
 import { DEFAULT_LIMITS, MAX_TIMER_MS, type Limits } from '../core/limits.js';
 import type { WrittenServer } from './servers/written.js';
@@ -49,7 +50,13 @@ export const SETTING_SCHEMAS = {
     (port) => !BLOCKED_PORTS.has(port),
     'is a port that browsers refuse to connect to; choose another, such as 5005',
   ),
-  host: z.preprocess(lowerCase, text).transform((host) => host.replace(/^\[(.*)\]$/, '$1')),
+  host: z
+    .preprocess(lowerCase, text)
+    .transform((host) => host.replace(/^\[(.*)\]$/, '$1'))
+    .refine(
+      (host) => isIP(host) !== 0 || !/[:/\s]/.test(host),
+      'must be just a name or an address, with no port or http://',
+    ),
   logLevel: oneOf(['debug', 'info', 'warn', 'error']),
   engine: oneOf(['uws', 'node']),
   guests: z.union([z.boolean(), z.stringbool()], 'must be true or false'),

@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { editConfig } from '../config/config-file.js';
 import type { LiveConfig } from '../config/live-config.js';
 import { parseSetting, type Settings } from '../config/settings.js';
@@ -22,6 +22,7 @@ const NEEDS_RESTART: Record<string, (settings: Settings) => unknown> = {
 /** Keeps the running hub in step with its settings, whether the file or a member changes them. */
 export class Controls implements HubControls {
   readonly changed: Signal = new Signal();
+  private readonly atStart: Settings;
   private listening: { engine: Engine; listener: Listener } | undefined;
   /** Moves wait for one another, so that two cannot both bind. */
   private lastMove: Promise<unknown> = Promise.resolve();
@@ -31,6 +32,7 @@ export class Controls implements HubControls {
     private readonly limits: Limits,
     private readonly log: Log,
   ) {
+    this.atStart = config.settings;
     config.changed.listen((before) => this.apply(before));
   }
 
@@ -45,6 +47,12 @@ export class Controls implements HubControls {
     // A second hub with the same home folder may have put its own address there.
     const { address } = this.config.home;
     if (readText(address)?.trim() === listener.url) rmSync(address);
+  }
+
+  /** A second hub with the same home folder takes the file along when it stops. */
+  restoreAddress(): void {
+    const { folder, address } = this.config.home;
+    if (existsSync(folder) && !existsSync(address)) this.saveAddress();
   }
 
   describe(): ReturnType<HubControls['describe']> {
@@ -93,7 +101,8 @@ export class Controls implements HubControls {
     const { maxMessageBytes, recentCalls } = this.limits;
     Object.assign(this.limits, settings.limits, { maxMessageBytes, recentCalls });
     for (const [name, valueIn] of Object.entries(NEEDS_RESTART)) {
-      if (valueIn(settings) !== valueIn(before)) logger.warn(`Restart the hub to apply the new "${name}".`);
+      if (valueIn(settings) !== valueIn(before) && valueIn(settings) !== valueIn(this.atStart))
+        logger.warn(`Restart the hub to apply the new "${name}".`);
     }
     if (settings.host !== before.host || settings.port !== before.port) {
       this.moveTo(settings).catch((error: unknown) =>
@@ -114,14 +123,19 @@ export class Controls implements HubControls {
     return move;
   }
 
+  private saveAddress(): void {
+    const { url } = this.listening!.listener;
+    try {
+      writePrivateFile(this.config.home.address, `${url}\n`);
+    } catch (error) {
+      this.log.logger.warn(`${messageOf(error)} Until then, commands need --url ${url}.`);
+    }
+  }
+
   private publishAddress(): void {
     const { engine, listener } = this.listening!;
     const { host, port } = listener.address;
-    try {
-      writePrivateFile(this.config.home.address, `${listener.url}\n`);
-    } catch (error) {
-      this.log.logger.warn(`${messageOf(error)} Until then, commands need --url ${listener.url}.`);
-    }
+    this.saveAddress();
     const where =
       host === 'localhost' ? `ws://localhost:${port}, for this computer only` : `${host}, port ${port}`;
     this.log.announce(`mcp-hub is listening on ${where}.`, {

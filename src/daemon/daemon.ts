@@ -88,7 +88,7 @@ export async function startDaemon(config: LiveConfig, log: Log): Promise<Daemon>
   hub.arrivals.holdLists(FIRST_LIST_WAIT_MS);
   applyServers();
   pairing.printUnlessPaired();
-  const watching = followHome(config, token, logger);
+  const watching = followHome(config, token, controls, logger);
 
   return {
     async stop() {

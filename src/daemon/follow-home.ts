@@ -3,9 +3,15 @@ import type { LiveConfig } from '../config/live-config.js';
 import { messageOf } from '../core/failure.js';
 import { watchFolder } from '../files/watch.js';
 import type { Logger } from '../log/log.js';
+import type { Controls } from './controls.js';
 
 /** Takes up each save of the config and the token. Resolves to the function that stops it. */
-export function followHome(config: LiveConfig, token: Token, logger: Logger): Promise<() => Promise<void>> {
+export function followHome(
+  config: LiveConfig,
+  token: Token,
+  controls: Controls,
+  logger: Logger,
+): Promise<() => Promise<void>> {
   const reportIgnoredKeys = (): void => {
     const { ignoredKeys = [] } = config.file;
     if (ignoredKeys.length === 0) return;
@@ -18,9 +24,10 @@ export function followHome(config: LiveConfig, token: Token, logger: Logger): Pr
 
   return watchFolder({
     folder: config.home.folder,
-    wants: (fileName) => fileName === 'config.json' || fileName === 'token',
+    wants: (fileName) => ['config.json', 'token', 'address'].includes(fileName),
     onChange() {
       token.refresh();
+      controls.restoreAddress();
       const fault = config.reloadIfValid();
       if (fault) logger.error({ code: 'INVALID_CONFIG' }, `${fault} The hub keeps its last good settings.`);
     },

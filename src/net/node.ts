@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage } from 'node:http';
+import { createServer, IncomingMessage } from 'node:http';
 import { Server, type AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { WebSocketServer, type WebSocket } from 'ws';
@@ -15,6 +15,19 @@ import { nodeExchange, readHead } from './node-http.js';
 const HIGH_WATER_BYTES = 256 * 1024;
 const FINAL_FRAME = { binary: false, fin: true };
 const OPEN_FRAME = { binary: false, fin: false };
+
+/** Java's HTTP client offers `Upgrade: h2c` with plain requests. Node 20 has no option to let those through. */
+class Request extends IncomingMessage {
+  declare private offersUpgrade: boolean;
+
+  get upgrade(): boolean {
+    return this.offersUpgrade && this.headers.upgrade?.toLowerCase() === 'websocket';
+  }
+
+  set upgrade(offersUpgrade: boolean) {
+    this.offersUpgrade = offersUpgrade;
+  }
+}
 
 function wireOf(webSocket: WebSocket, socket: Duplex): WebSocketWire {
   return {
@@ -62,8 +75,9 @@ export const createNodeEngine: CreateEngine = (routes, maxFrameBytes) => {
   return {
     name: 'node',
     async bind(host, port): Promise<Binding> {
-      const server = createServer({ maxHeaderSize: MAX_HEADER_BYTES }, (request, response) =>
-        routes.request(nodeExchange(request, response)),
+      const server = createServer(
+        { maxHeaderSize: MAX_HEADER_BYTES, IncomingMessage: Request },
+        (request, response) => routes.request(nodeExchange(request, response)),
       );
       await once(server.on('upgrade', onUpgrade).listen(port, host), 'listening');
       // Such as running out of file descriptors: that connection is lost, and the server goes on.

@@ -123,7 +123,7 @@ export class Outbox {
     this.state = 'blocked';
     this.pool.blocked.add(this);
     const { stallTimeoutMs } = this.pool.limits;
-    const reason = `This client read nothing for ${stallTimeoutMs / 1000} s while data was waiting.`;
+    const reason = `This client read nothing, or next to nothing, for ${stallTimeoutMs / 1000} s while data was waiting.`;
     this.stallTimer = setTimeout(() => this.overrun(reason), stallTimeoutMs);
   }
 

@@ -74,7 +74,7 @@ await t.test('start prints a code until a browser has paired', async (t) => {
 
 await t.test('a code lasts ten minutes', async (t) => {
   const home = locateHome(temporaryFolder(t));
-  const pairing = new Pairing(home, new Token(home), await openLog('error'));
+  const pairing = new Pairing(home, new Token(home), openLog('error'));
   const [early, late, issuedAt] = [pairing.issue(), pairing.issue(), Date.now()];
   let minutes = 9;
   t.capture(Date, 'now', () => issuedAt + minutes * 60_000);

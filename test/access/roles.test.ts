@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { get } from 'node:http';
 import { networkInterfaces } from 'node:os';
 import t from 'tap';
 import { isLoopbackAddress } from '../../src/access/loopback.js';
@@ -80,6 +82,9 @@ await onEachEngine(
     async 'the health check needs no token'(t, hub) {
       const { engine } = await hub.logged((record) => record.engine);
       t.equal(await (await fetch(`${hub.httpUrl}/healthz`)).text(), `{"status":"ok","engine":"${engine}"}`);
+      const offer = { headers: { connection: 'Upgrade', upgrade: 'h2c' }, agent: false };
+      const [response] = await once(get(`${hub.httpUrl}/healthz`, offer), 'response');
+      t.equal(response.resume().statusCode, 200, 'an offer of HTTP/2 is ignored');
       t.match(await (await fetch(hub.httpUrl)).text(), /has no web page/);
     },
   },

@@ -52,7 +52,10 @@ await t.test('against a running hub', async (t) => {
     t.match(await hub.cli(['call', 'echo', 'count=five']), { status: 1, stderr: /"count" must be integer/ });
     t.match(await hub.cli(['call', 'none', '--json']), { status: 1, stdout: /"code": "TOOL_NOT_FOUND"/ });
     t.match(await hub.cli(['call', 'echo', '{text:hi}']), { status: 2, stderr: /key=value is safer/ });
-    t.match(await hub.cli(['call', 'echo', 'words']), { status: 2, stderr: /not key=value/ });
+    t.match(await hub.cli(['call', 'echo', 'words']), {
+      status: 2,
+      stderr: /not key=value. This tool takes text=/,
+    });
   });
 
   await t.test('status and tools', async (t) => {
@@ -79,6 +82,11 @@ await t.test('against a running hub', async (t) => {
       ]);
       t.match(second, { status: 1, stderr: /^Port \d+ is already in use.*another port\.\n$/ });
     }
+  });
+
+  await t.test('the hub is found again after a second one with its home folder has stopped', async (t) => {
+    await (await startHub(t, { home: hub.home })).stop();
+    t.match(await eventually(async () => (await hub.cli(['status'])).stdout), `${hub.port}`);
   });
 
   await t.test('watch follows calls until the hub goes', async (t) => {
@@ -112,6 +120,7 @@ await t.test('wrong usage and a bad config exit 2', async (t) => {
     status: 2,
     stderr: /--port "many" must be a whole/,
   });
+  t.match(await run(['start', '--home', home, '--host', 'localhost:5005']), { status: 2, stderr: /no port/ });
   t.match(await run(['strat']), { status: 2, stderr: /Did you mean start/ });
   writeFileSync(join(home, 'config.json'), '{\n  "prot": 5005\n}');
   t.match(await run(['start', '--home', home]), {

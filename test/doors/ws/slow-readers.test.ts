@@ -63,7 +63,7 @@ await onEachEngine(
       peer.send('execute_tool', { executionId: 'bulk', name: 'bulk' });
       await eventually(async () => (await clientsOf(member)) < 3);
       stalled.socket.resume();
-      t.match(await stalled.closed, { code: 4408, reason: /read nothing for 1.5 s/ });
+      t.match(await stalled.closed, { code: 4408, reason: /read nothing.* for 1.5 s/ });
     },
   },
 );
