@@ -13,6 +13,8 @@ export interface Shape {
   body: unknown;
   inFlight: number;
   watchers?: number;
+  /** Each message is written at once, as by a plain `ws` script or a browser. */
+  isUngathered?: boolean;
 }
 
 export type Path = (run: Run, shape: Shape) => Promise<Load>;
@@ -27,6 +29,7 @@ const several = <Item>(length: number, make: () => Promise<Item>) =>
 
 async function webSocketCalls(run: Run, program: Program, tool: string, shape: Shape): Promise<Load> {
   const callers = await several(CALLERS, () => WebSocketClient.connect(run, program));
+  for (const caller of callers) caller.gathersWrites = !shape.isUngathered;
   const watchers = await several(shape.watchers ?? 0, () => Watcher.connect(run, program));
   let owed = 0;
   return {
@@ -53,18 +56,19 @@ async function untilChecking(run: Run, hub: Program, tool: string) {
   expectReply(refusal.code === 'INVALID_ARGUMENTS', refusal);
 }
 
-async function provideEcho(run: Run, program: Program) {
+async function provideEcho(run: Run, program: Program, shape: Shape) {
   const provider = await WebSocketClient.connect(run, program);
+  provider.gathersWrites = !shape.isUngathered;
   await provider.request('register_tool', { name: 'echo', schema: ECHO_SCHEMA });
 }
 
 export async function throughBaseline(run: Run, baseline: Program, shape: Shape) {
-  await provideEcho(run, baseline);
+  await provideEcho(run, baseline, shape);
   return webSocketCalls(run, baseline, 'echo', shape);
 }
 
 export async function throughHub(run: Run, hub: Program, shape: Shape) {
-  await provideEcho(run, hub);
+  await provideEcho(run, hub, shape);
   await untilChecking(run, hub, 'echo');
   return webSocketCalls(run, hub, 'echo', shape);
 }

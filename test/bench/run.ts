@@ -8,10 +8,24 @@ import { ENGINES } from '../support/hub.js';
 import { chart, type Group } from './chart.js';
 import { closeAllScopes, scoped } from './scope.js';
 import { markdown, type Line, type Table } from './table.js';
+import { browser } from './tables/browser.js';
+import { commands } from './tables/commands.js';
+import { counts } from './tables/count-growth.js';
+import { gateway, start } from './tables/gateway.js';
+import { payloads } from './tables/payload-growth.js';
 import { paths } from './tables/paths.js';
 import { websocket } from './tables/websocket.js';
 
-const TABLES: Record<string, Table> = { websocket, paths };
+const TABLES: Record<string, Table> = {
+  websocket,
+  gateway,
+  start,
+  paths,
+  payloads,
+  counts,
+  commands,
+  browser,
+};
 const RIVALS: Record<string, string> = {
   websocket: 'WebSocket calls, against a plain ws relay',
   gateway: 'MCP gateway, against the best of three peers',

@@ -10,6 +10,7 @@ import { Replies } from './replies.js';
 /** A caller, and the provider of an echo for any tool that it registers. */
 export class WebSocketClient {
   broadcastCount = 0;
+  gathersWrites = true;
   readonly socket: WebSocket;
   private stream!: Socket;
   private readonly replies = new Replies();
@@ -50,7 +51,7 @@ export class WebSocketClient {
   }
 
   private send(text: string) {
-    gatherWrites(this.stream);
+    if (this.gathersWrites) gatherWrites(this.stream);
     this.socket.send(text);
   }
 

@@ -35,10 +35,13 @@ export const websocket: Table = {
   title: 'WebSocket',
   method:
     'Four callers and one echo provider, all subscribed to nothing; watchers take every broadcast. The hub ' +
-    'checks arguments and logs each call. The baseline speaks the same protocol on `ws`, and does neither.',
+    'checks arguments and logs each call. The baseline speaks the same protocol on `ws`, and does neither. ' +
+    'Clients gather the messages of one event-loop turn into one write, except in the ungathered row, where each ' +
+    'is written at once, as by a plain `ws` script or a browser. Rows of 100 B have 64 calls in flight.',
   columns: [...COLUMNS, 'Goal'],
   rows: {
     small: besideBaseline('100 B, 64 in flight', toProvider, SMALL, 2.5),
+    ungathered: besideBaseline('100 B, ungathered writes', toProvider, { ...SMALL, isUngathered: true }, 2.5),
     watcher: besideBaseline('100 B, 1 watcher', toProvider, { ...SMALL, watchers: 1 }, 3.5),
     watchers: besideBaseline('100 B, 50 watchers', toProvider, { ...SMALL, watchers: 50 }, 20),
     large: besideBaseline('64 KiB, 8 in flight', toProvider, LARGE, 2),
