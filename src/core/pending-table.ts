@@ -111,7 +111,10 @@ export class PendingTable {
 
   private readonly expireSilent = (call: Call): void => {
     const seconds = this.patienceMs(call) / 1000;
-    const message = `"${call.name}" gave no answer or progress for ${seconds} s. Try again, or give it a longer timeoutMs.`;
+    const reason = call.tool?.source.whyNotStarted?.(call);
+    const message = reason
+      ? `"${call.name}" did not start within ${seconds} s. ${reason}`
+      : `"${call.name}" gave no answer or progress for ${seconds} s. Try again, or give it a longer timeoutMs.`;
     this.onTimeout(call, { code: 'TIMEOUT', message });
   };
 

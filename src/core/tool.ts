@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { RawJson } from '../json/raw-json.js';
-import type { RunningCall } from './call.js';
+import type { Call, RunningCall } from './call.js';
 import type { Failure } from './failure.js';
 
 export type Role = 'guest' | 'member';
@@ -28,6 +28,8 @@ export interface ToolSource {
   refusal?(args: RawJson): Failure | undefined;
   /** Runs the call, and reports through `hub.progress` and `hub.complete` or `hub.fail`. */
   start(call: RunningCall): void;
+  /** If the call still waits for its source to come up: why, for the message of its timeout. */
+  whyNotStarted?(call: Call): string | undefined;
   /** The hub has ended the call; nobody waits for its answer. */
   abandon(call: RunningCall): void;
   /** Another source has won this tool's name. It comes back if the winner leaves, unless withdrawn. */

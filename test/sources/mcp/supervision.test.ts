@@ -64,7 +64,8 @@ await t.test('a crash fails running calls, and later ones wait for the restart',
     t.match(error, { code: 'PROVIDER_GONE', message: /exited with code 3[^]*Out of cheese/ });
 
   const waiting = member.call('mock__info');
-  t.equal((await member.call('mock__echo', {}, { timeoutMs: 50 })).error.code, 'TIMEOUT');
+  const late = await member.call('mock__echo', {}, { timeoutMs: 50 });
+  t.match(late.error, { code: 'TIMEOUT', message: /did not start.*exited with code 3/ });
   program.release();
   const { pid, received } = JSON.parse(textOf(await waiting));
   t.equal(pid, program.pids[1]);
