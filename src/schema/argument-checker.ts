@@ -1,6 +1,6 @@
 import type { Call, Caller } from '../core/call.js';
 import type { Failure } from '../core/failure.js';
-import type { Tool } from '../core/tool.js';
+import type { Tool, ToolSource } from '../core/tool.js';
 import { CheckQueue } from './check-queue.js';
 import { InlineChecks } from './inline-checks.js';
 import type { Verdict } from './validator.js';
@@ -27,21 +27,22 @@ function failureOf({ name, source }: Tool, verdict: Verdict): Finding {
 export class ArgumentChecker {
   private readonly inline = new InlineChecks();
   private readonly queue = new CheckQueue();
-  /** Each caller's last unfinished check. Its later calls wait for it, so that they start in the order sent. */
-  private readonly lastOf = new Map<Caller, Promise<Finding>>();
+  /** A caller's last unfinished check for each source. Its later calls there wait, to start in the order sent. */
+  private readonly unfinished = new WeakMap<Caller, Map<ToolSource, Promise<Finding>>>();
 
   check(tool: Tool, call: Call): Finding | Promise<Finding> {
     const { caller, args } = call;
     const validator = this.inline.validatorFor(tool, args.size);
-    const earlier = this.lastOf.size > 0 ? this.lastOf.get(caller) : undefined;
+    const earlier = this.unfinished.get(caller)?.get(tool.source);
     if (validator && !earlier) return failureOf(tool, validator(args));
 
+    const bySource = this.unfinished.get(caller) ?? new Map<ToolSource, Promise<Finding>>();
     const verdict = validator ? validator(args) : this.queue.check(tool, args, () => !call.hasEnded);
     const finding = Promise.all([verdict, earlier]).then(([found]) => {
-      if (this.lastOf.get(caller) === finding) this.lastOf.delete(caller);
+      if (bySource.get(tool.source) === finding) bySource.delete(tool.source);
       return failureOf(tool, found);
     });
-    this.lastOf.set(caller, finding);
+    this.unfinished.set(caller, bySource.set(tool.source, finding));
     return finding;
   }
 

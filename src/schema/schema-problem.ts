@@ -4,7 +4,7 @@ import type { Limits } from '../core/limits.js';
 import type { RawJson } from '../json/raw-json.js';
 import { createAjv, dialectsOf, type Dialect, type JsonSchema } from './ajv.js';
 import { describeErrors } from './describe-errors.js';
-import { backtrackingMatcher } from './patterns.js';
+import { backtrackingMatcher, linearMatcher } from './patterns.js';
 import { danglingReference } from './references.js';
 import { subschemasOf } from './subschemas.js';
 
@@ -35,7 +35,7 @@ function problemIn(raw: RawJson, { maxSchemaBytes }: Limits): string | undefined
   if (reference !== undefined) return `the "$ref" ${quoted(reference)} is not inside it`;
   for (const { pattern, enum: choices } of subschemas) {
     if (Array.isArray(choices) && choices.length === 0) return 'an "enum" has no values';
-    if (typeof pattern === 'string' && !backtrackingMatcher(pattern)) {
+    if (typeof pattern === 'string' && !backtrackingMatcher(pattern) && !linearMatcher(pattern)) {
       return `the "pattern" ${quoted(pattern)} is not a regular expression`;
     }
   }

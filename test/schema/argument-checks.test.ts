@@ -56,6 +56,7 @@ await t.test('valid values are not refused', async (t) => {
     [{ nullable: true, anyOf: [{ type: 'string' }] }, 'OpenAPI'],
     [{ not: { pattern: '^(?=secret)' } }, 'hello'],
     [{ patternProperties: { '^(?!id$)': { type: 'string' } } }, { id: 1 }],
+    [{ pattern: '(?i)^python$' }, 'PYTHON'],
     [{ format: 'email' }, 'formats are only hints'],
     [{ pattern: '^(?!x)\\w+$' }, 'lookahead'],
     [{ pattern: '^\\p{L}+\\s\\u00e9$' }, '骰子\u3000é'],
