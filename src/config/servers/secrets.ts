@@ -1,4 +1,6 @@
 // Any configured value may be a key, and a server may print it whole or in part.
+import { existsSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
 import { unescape } from 'node:querystring';
 import parseCommandLine from 'string-argv';
 import type { ServerSpec } from './entry.js';
@@ -8,6 +10,9 @@ const MIN_LENGTH = 4;
 /** Some services put the key in the URL's path, where shorter parts are words such as `mcp`. */
 const MIN_PATH_PART_LENGTH = 12;
 const NO_SECRET = /^(true|false|--?[a-z]{1,12}(-[a-z]{1,12}){0,3})$/;
+
+/** A file or folder on this computer is no key, and "not inside [hidden]" would help neither user nor model. */
+const existsAsPath = (arg: string): boolean => isAbsolute(arg) && existsSync(arg);
 
 function partsOfUrl(text: string): string[] {
   if (!/^[a-z][\w+.-]*:\/\//i.test(text) || !URL.canParse(text)) return [];
@@ -45,7 +50,7 @@ export function secretsIn(connection: ServerSpec['connection'], filledIn: Iterab
     connection.transport === 'stdio'
       ? [
           ...Object.values(connection.env),
-          ...connection.args,
+          ...connection.args.filter((arg) => !existsAsPath(arg)),
           ...parseCommandLine(connection.command).slice(1),
         ].flatMap(withParts)
       : [
