@@ -16,13 +16,17 @@ export class RawJson {
   private withMargins: Buffer | undefined = undefined;
 
   /** `source` must be valid JSON with no white space around it. */
-  constructor(readonly source: Text) {}
+  constructor(
+    readonly source: Text,
+    /** It holds no more values than this, nested ones included. */
+    readonly maxValues: number = source.length,
+  ) {}
 
   /** Leaves room around the copy, so that forwarding it once takes no second one. */
-  static copyOf(bytes: Buffer): RawJson {
+  static copyOf(bytes: Buffer, maxValues: number): RawJson {
     const withMargins = Buffer.allocUnsafe(bytes.length + 2 * MARGIN_BYTES);
     withMargins.set(bytes, MARGIN_BYTES);
-    const copy = new RawJson(withMargins.subarray(MARGIN_BYTES, -MARGIN_BYTES));
+    const copy = new RawJson(withMargins.subarray(MARGIN_BYTES, -MARGIN_BYTES), maxValues);
     copy.withMargins = withMargins;
     return copy;
   }

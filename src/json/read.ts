@@ -22,12 +22,12 @@ function textSlice(source: Text, start: number, end: number): string {
   return typeof source === 'string' ? source.slice(start, end) : source.toString('utf8', start, end);
 }
 
-function rawSlice(source: Text, start: number, end: number): RawJson {
+function rawSlice(source: Text, start: number, end: number, values: number): RawJson {
   if (typeof source !== 'string' && end - start >= KEEP_BYTES_FROM) {
     const slice = source.subarray(start, end);
-    if (isUtf8(slice)) return RawJson.copyOf(slice);
+    if (isUtf8(slice)) return RawJson.copyOf(slice, values);
   }
-  return new RawJson(textSlice(source, start, end));
+  return new RawJson(textSlice(source, start, end), values);
 }
 
 /** Parses a message's envelope and leaves its payloads as they came. Keeps no reference to `bytes`. */
@@ -40,7 +40,7 @@ export function readJson(bytes: Buffer, raw: RawFields): JsonReading | 'not JSON
   // Each payload gives way to its index in `spans`, so JSON.parse settles which of two equal keys wins.
   let envelope = '';
   let copiedTo = 0;
-  for (let index = 0; index < spans.length; index += 2) {
+  for (let index = 0; index < spans.length; index += 3) {
     envelope += textSlice(source, copiedTo, spans[index]!) + index;
     copiedTo = spans[index + 1]!;
   }
@@ -52,7 +52,8 @@ export function readJson(bytes: Buffer, raw: RawFields): JsonReading | 'not JSON
     raw.within === undefined ? root : root[raw.within];
   for (const key of raw.keys) {
     const index = holder?.[key];
-    if (typeof index === 'number') holder![key] = rawSlice(source, spans[index]!, spans[index + 1]!);
+    if (typeof index === 'number')
+      holder![key] = rawSlice(source, spans[index]!, spans[index + 1]!, spans[index + 2]!);
   }
   return { value, depth };
 }

@@ -7,7 +7,7 @@ export interface RawFields {
 }
 
 interface Layout {
-  /** Start and end offset of each raw field's value, flattened. */
+  /** Three numbers for each raw field: its start and end offset, and how many values it holds. */
   readonly spans: number[];
   /** The deepest nesting of objects and arrays. */
   readonly depth: number;
@@ -58,12 +58,14 @@ export function scanJson(
   let parsedValues = 0;
   let inHolder = within === undefined;
   let rawStart = INVALID;
+  let rawValues = 1;
   let at = 0;
 
   for (;;) {
     // One member or element: its key, if it is in an object, and then its value.
     at = skipSpace(bytes, at);
-    if (rawStart === INVALID && ++parsedValues > MAX_PARSED_VALUES) return 'too many values';
+    if (rawStart !== INVALID) rawValues++;
+    else if (++parsedValues > MAX_PARSED_VALUES) return 'too many values';
     if (depth > 0 && openBrackets[depth - 1] === OPEN_OBJECT) {
       const keyStart = at;
       const keyEnd = bytes[at] === QUOTE ? skipString(bytes, at, words) : INVALID;
@@ -93,8 +95,9 @@ export function scanJson(
     // A value has ended. Close brackets until a comma announces the next one.
     for (;;) {
       if (rawStart !== INVALID && depth === rawDepth) {
-        spans.push(rawStart, at);
+        spans.push(rawStart, at, rawValues);
         rawStart = INVALID;
+        rawValues = 1;
       }
       at = skipSpace(bytes, at);
       if (depth === 0) return at === bytes.length ? { spans, depth: deepest } : 'not JSON';

@@ -14,7 +14,6 @@ const byteSet = (characters: string): Uint8Array => {
 const SIMPLE_ESCAPES = byteSet('"\\/bfnrt');
 const HEX_DIGITS = byteSet('0123456789abcdefABCDEF');
 
-
 export function skipSpace(bytes: Buffer, start: number): number {
   let at = start;
   for (; at < bytes.length; at++) {

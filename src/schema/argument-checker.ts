@@ -32,7 +32,7 @@ export class ArgumentChecker {
 
   check(tool: Tool, call: Call): Finding | Promise<Finding> {
     const { caller, args } = call;
-    const validator = this.inline.validatorFor(tool, args.size);
+    const validator = this.inline.validatorFor(tool, args);
     const earlier = this.unfinished.get(caller)?.get(tool.source);
     if (validator && !earlier) return failureOf(tool, validator(args));
 

@@ -1,29 +1,31 @@
 import type { Tool } from '../core/tool.js';
+import type { RawJson } from '../json/raw-json.js';
 import type { JsonSchema } from './ajv.js';
-import { stepsPerByte } from './cost.js';
+import { costOf, type Cost } from './cost.js';
 import { createValidator, type Validator } from './validator.js';
 
-/** A few milliseconds at the worst. */
-const MAX_STEPS = 2_000_000;
+/** Some tens of milliseconds at the worst. */
+const MAX_STEPS = 4_000_000;
 /** Compiling counts as checking arguments of this size. */
-const MIN_COUNTED_BYTES = 200;
+const MIN_COUNTED_BYTES = 400;
 /** A burst of first calls may spend this much of each period on compiling. */
 const COMPILE_MS_PER_PERIOD = 100;
 const PERIOD_MS = 1000;
 
-interface Plan {
-  readonly maxBytes: number;
+interface Plan extends Cost {
   readonly validator: Validator | undefined;
 }
 
-const NEVER: Plan = { maxBytes: 0, validator: undefined };
+const NEVER: Plan = { perValue: 0, perByte: 0, validator: undefined };
+const ANYTHING_GOES: Plan = { ...NEVER, validator: () => undefined };
 
 function planFor({ definition }: Tool): Plan {
   const schema = definition.schema.parse() as JsonSchema;
-  if (Object.keys(schema).length === 0) return { maxBytes: Infinity, validator: () => undefined };
-  const maxBytes = MAX_STEPS / stepsPerByte(schema);
+  if (Object.keys(schema).length === 0) return ANYTHING_GOES;
+  const cost = costOf(schema);
+  if (!cost || cost.perByte * MIN_COUNTED_BYTES > MAX_STEPS) return NEVER;
   try {
-    return maxBytes < MIN_COUNTED_BYTES ? NEVER : { maxBytes, validator: createValidator(schema, 'inline') };
+    return { ...cost, validator: createValidator(schema, 'inline') };
   } catch {
     // Such as for a pattern that needs backtracking. The other process can run it, or say what is wrong.
     return NEVER;
@@ -36,9 +38,9 @@ export class InlineChecks {
   private periodStart = 0;
   private spentMs = 0;
 
-  validatorFor(tool: Tool, argumentBytes: number): Validator | undefined {
-    const { maxBytes, validator } = this.plans.get(tool) ?? this.planIfThereIsTime(tool);
-    return argumentBytes <= maxBytes ? validator : undefined;
+  validatorFor(tool: Tool, args: RawJson): Validator | undefined {
+    const { perValue, perByte, validator } = this.plans.get(tool) ?? this.planIfThereIsTime(tool);
+    return perValue * args.maxValues + perByte * args.size <= MAX_STEPS ? validator : undefined;
   }
 
   private planIfThereIsTime(tool: Tool): Plan {

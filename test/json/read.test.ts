@@ -121,6 +121,7 @@ await t.test('keeps raw fields to the byte, and no reference to the input', asyn
   const { value } = readJson(bytes, { keys: ['result'] }) as any;
   bytes.fill(0);
   t.equal(value.result.text(), payload);
+  t.equal(value.result.maxValues, 4);
   t.equal(value.result.onOneLine().text(), payload.replace('\n', ''));
   const envelopes = ['é'.repeat(200), 'first', 'second'];
   t.strictSame(

@@ -89,7 +89,7 @@ await t.test('a schema with thousands of fields is checked', async (t) => {
 await t.test("a costly check does not let its caller's later calls overtake", async (t) => {
   const lengths: number[] = [];
   await peer.provide('append', ({ text }) => lengths.push(text.length), {
-    schema: { properties: { text: { type: 'string' } } },
+    schema: { properties: { text: { pattern: '^x' } } },
   });
   await Promise.all(
     [3_000_000, 1, 2_000_000, 2].map((length) => peer.call('append', { text: 'x'.repeat(length) })),
