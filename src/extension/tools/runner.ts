@@ -1,0 +1,83 @@
+import type { ExecutionStatus, ToolInfo } from '../../protocol/messages.js';
+import type { HubConnection } from '../connection/hub-connection.js';
+import { t } from '../i18n/translate.js';
+import { toast } from '../sillytavern.js';
+import { askApproval } from './approval-dialog.js';
+import type { Approvals } from './approvals.js';
+import { argumentsJson } from './arguments.js';
+import type { ToolSets } from './tool-sets.js';
+
+export const STOPPED = 'The user stopped this call before it finished.';
+/** A quicker call needs no notice. */
+const NOTICE_DELAY_MS = 500;
+
+/** Rejects at once, even if the hub never confirms the cancel. */
+export function unlessStopped<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const stop = (): void => reject(new Error(STOPPED));
+    if (signal.aborted) stop();
+    signal.addEventListener('abort', stop);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', stop));
+  });
+}
+
+/** A toast that follows one call. */
+class ProgressNotice {
+  private text: string;
+  private element: HTMLElement | undefined;
+  private readonly timer = setTimeout(() => {
+    this.element = toast('info', this.text, { timeOut: 0, extendedTimeOut: 0 });
+  }, NOTICE_DELAY_MS);
+
+  constructor(private readonly name: string) {
+    this.text = t('Running {name}…', { name });
+  }
+
+  update({ message, progress, total }: ExecutionStatus): void {
+    const count = progress === undefined ? '' : total ? `${progress}/${total}` : progress;
+    this.text = `${t('Running {name}…', { name: this.name })} ${count} ${message.slice(0, 200)}`;
+    this.element?.querySelector('.toast-message')?.replaceChildren(this.text);
+  }
+
+  close(): void {
+    clearTimeout(this.timer);
+    this.element?.remove();
+  }
+}
+
+/** The one way from a model or a script to a tool. Its errors are worded for the model. */
+export class Runner {
+  constructor(
+    private readonly connection: HubConnection,
+    private readonly toolSets: ToolSets,
+    private readonly approvals: Approvals,
+  ) {}
+
+  async run(tool: ToolInfo, args: unknown, signal: AbortSignal): Promise<unknown> {
+    if (!this.toolSets.resolve()(tool.name)) {
+      throw new Error(
+        `The tool ${tool.name} is switched off here. Only the user can switch it on, under MCP Hub.`,
+      );
+    }
+    const argsText = argumentsJson(args, tool.schema);
+    if (!this.approvals.covers(tool)) await this.approve(tool, argsText, signal);
+    const client = this.connection.requireClient();
+    const notice = new ProgressNotice(tool.name);
+    try {
+      // With the revision, the hub refuses a tool that has changed since the user saw it.
+      const options = { revision: tool.revision, signal, onStatus: notice.update.bind(notice) };
+      return await unlessStopped(client.callWithJson(tool.name, argsText, options), signal);
+    } finally {
+      notice.close();
+    }
+  }
+
+  private async approve(tool: ToolInfo, argsText: string, signal: AbortSignal): Promise<void> {
+    const siblings = [...this.connection.tools.values()].filter(({ source }) => source === tool.source);
+    const hasChanged = this.approvals.list().some(({ name }) => name === tool.name);
+    const choice = await askApproval({ tool, argsText, hasChanged }, signal);
+    if (signal.aborted) throw new Error(STOPPED);
+    if (choice === 'deny') throw new Error('The user denied this call. Do not repeat it; go on without it.');
+    if (choice !== 'once') this.approvals.allow(choice === 'server' ? siblings : [tool]);
+  }
+}

@@ -1,0 +1,97 @@
+import { safeName } from '../../model/names.js';
+import { renderResult } from '../../model/render-result.js';
+import type { ToolInfo } from '../../protocol/messages.js';
+import { inert, withoutMacros } from '../inert.js';
+import { context, onEvent, type Media, type RoundResult } from '../sillytavern.js';
+import { storableArguments } from '../tools/arguments.js';
+import type { Offer } from '../tools/offer.js';
+import { STOPPED, type Runner } from '../tools/runner.js';
+import { saveImages, showImages } from './images.js';
+import type { Turn, Turns } from './turns.js';
+
+const END_OF_TURN: RoundResult = { invocations: [], errors: [], stealthCalls: ['mcp-hub'] };
+
+/**
+ * Runs the tool calls of one reply. No event marks a round's start, or lets it end unsaved, so this wraps the
+ * two `ToolManager` methods that run calls.
+ */
+export class Rounds {
+  private turn: Turn | undefined;
+  private media: Media[] = [];
+
+  constructor(
+    turns: Turns,
+    private readonly offer: Offer,
+    private readonly runner: Runner,
+  ) {
+    const manager = context().ToolManager;
+    const invokeAll = manager.invokeFunctionTools.bind(manager);
+    const invokeOne = manager.invokeFunctionTool.bind(manager);
+    manager.invokeFunctionTools = (reply, options) => {
+      const turn = turns.current;
+      const invoke = (): Promise<RoundResult> => invokeAll(reply, options);
+      return turn && manager.hasToolCalls(reply) ? this.runRound(turn, invoke) : invoke();
+    };
+    manager.invokeFunctionTool = async (name, parameters) => {
+      if (this.turn?.isStopped || this.turn?.hasLostChat) return new Error(STOPPED);
+      // Even a tool that is off, so that the model learns why it does not run.
+      const tool = offer.find(name);
+      return tool ? this.call(tool, parameters).catch((error: Error) => error) : invokeOne(name, parameters);
+    };
+    onEvent('TOOL_CALLS_PERFORMED', (invocations) => {
+      const message = context().chat.findLast(({ extra }) => extra?.tool_invocations === invocations);
+      if (!message) return;
+      // Every later prompt expands the macros in `mes`. The model reads the invocations, which stay exact.
+      message.mes = withoutMacros(message.mes);
+      showImages(message, this.media.splice(0));
+    });
+  }
+
+  async call(tool: ToolInfo, args: unknown): Promise<string> {
+    const { turn } = this;
+    // Outside a turn this is /tools-invoke, which pipes the text on.
+    const { signal } = turn?.stopper ?? new AbortController();
+    const rendered = renderResult(await this.runner.run(tool, args, signal));
+    if (!turn) return inert(rendered.text);
+    const { text, media } = await saveImages(rendered, tool.name);
+    this.media.push(...media);
+    return text;
+  }
+
+  private async runRound(turn: Turn, invoke: () => Promise<RoundResult>): Promise<RoundResult> {
+    if (turn.hasLostChat) return END_OF_TURN;
+    if (turn.isStopped) {
+      // Stopped while the calls were still streaming in. Nothing else saves the text before them.
+      await context().saveChat();
+      return END_OF_TURN;
+    }
+    this.turn = turn;
+    this.media = [];
+    turn.isRunningTools = true;
+    try {
+      return await this.settle(turn, await invoke());
+    } finally {
+      turn.isRunningTools = false;
+      if (this.turn === turn) this.turn = undefined;
+    }
+  }
+
+  private async settle(turn: Turn, round: RoundResult): Promise<RoundResult> {
+    const { invocations } = round;
+    for (const call of invocations) {
+      call.name = safeName(String(call.name));
+      call.parameters = storableArguments(call.parameters ?? '');
+    }
+    const own = invocations.filter(({ name }) => this.offer.find(name));
+    if (own.length > 0 && !turn.hasLostChat) await turn.budget?.fitResults(own).catch(console.error);
+    if (turn.hasLostChat) return END_OF_TURN;
+    if (turn.isStopped) {
+      // What did run may have changed something, so the chat keeps the record.
+      await context().ToolManager.saveFunctionToolInvocations(invocations);
+      return END_OF_TURN;
+    }
+    turn.rounds++;
+    turn.continues = invocations.length > 0 && round.stealthCalls.length === 0;
+    return round;
+  }
+}
