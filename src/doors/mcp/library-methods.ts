@@ -1,0 +1,143 @@
+// The requests about resources and prompts. They are rarer than calls, so this file is loaded lazily.
+import type { ZodType } from 'zod';
+import { HubError, type ErrorCode } from '../../core/failure.js';
+import type { Library, McpObject } from '../../core/servers.js';
+import { RawJson } from '../../json/raw-json.js';
+import { NOT_CACHEABLE, stamped, type Era } from './eras.js';
+import type { Reply } from './reply.js';
+import {
+  encodeNotification,
+  INTERNAL_ERROR,
+  INVALID_PARAMS,
+  METHOD_NOT_FOUND,
+  type RpcError,
+  type RpcMessage,
+} from './rpc.js';
+import {
+  CompleteRequestParamsSchema,
+  GetPromptRequestParamsSchema,
+  ResourceRequestParamsSchema,
+  SubscriptionFilterSchema,
+} from './sdk-schemas.js';
+import { LISTS, MAX_WATCHED_RESOURCES, Subscriber } from './subscriber.js';
+
+export interface LibraryRequest {
+  readonly library: Library;
+  readonly message: RpcMessage;
+  readonly reply: Reply;
+  /** The session's. A stateless request has none. */
+  readonly subscriber: Subscriber | undefined;
+  /** The open `subscriptions/listen` requests, each with the function that ends it in good order. */
+  readonly listeners: Map<Subscriber, () => void>;
+}
+
+type Method = (request: LibraryRequest, signal: AbortSignal) => Promise<McpObject | undefined>;
+
+const SESSION_RESOURCE_NOT_FOUND = -32002;
+const CLIENT_MISTAKES = new Set<ErrorCode>([
+  'RESOURCE_NOT_FOUND',
+  'PROMPT_NOT_FOUND',
+  'INVALID_URI',
+  'INVALID_ARGUMENTS',
+]);
+
+function checked<Value>(schema: ZodType<Value>, value: unknown, path: string): Value {
+  const { data, error } = schema.safeParse(value);
+  if (!error) return data;
+  const issue = error.issues[0]!;
+  const message = `Correct "${[path, ...issue.path].join('.')}" and send again. ${issue.message}.`;
+  throw new HubError('INVALID_ARGUMENTS', message);
+}
+
+/** Without `_meta`, whose progress token and client details are for this hop only. */
+function paramsOf<Value>({ message }: LibraryRequest, schema: ZodType<Value>): Value {
+  const { _meta, arguments: raw, ...params } = message.params;
+  const parsed = (raw as RawJson | undefined)?.parse() ?? undefined;
+  return checked(schema, { ...params, arguments: parsed }, 'params');
+}
+
+const uriOf = (request: LibraryRequest): string => paramsOf(request, ResourceRequestParamsSchema).uri;
+
+async function listen({ library, message, reply, listeners }: LibraryRequest): Promise<undefined> {
+  const wanted = checked(SubscriptionFilterSchema, message.params.notifications, 'params.notifications');
+  const lists = LISTS.filter((list) => wanted[`${list}ListChanged`]);
+  const _meta = { 'io.modelcontextprotocol/subscriptionId': message.id };
+  const subscriber = new Subscriber(library, lists, _meta);
+  listeners.set(subscriber, () => reply.result(RawJson.of(stamped({ _meta }))));
+  reply.closed.listen(() => {
+    listeners.delete(subscriber);
+    subscriber.close();
+  });
+
+  const uris = [...new Set(wanted.resourceSubscriptions)].slice(0, MAX_WATCHED_RESOURCES);
+  const watches = await Promise.allSettled(uris.map((uri) => subscriber.watch(uri)));
+  const watched = uris.filter((_, index) => watches[index]!.status === 'fulfilled');
+  const notifications = {
+    ...Object.fromEntries(lists.map((list) => [`${list}ListChanged`, true])),
+    resourceSubscriptions: watched.length > 0 ? watched : undefined,
+  };
+  reply.notify(encodeNotification('notifications/subscriptions/acknowledged', { notifications, _meta }));
+  subscriber.attach(reply);
+}
+
+const CACHEABLE: Record<string, Method> = {
+  'resources/list': async ({ library }) => ({ resources: await library.listResources() }),
+  'resources/templates/list': async ({ library }) => ({
+    resourceTemplates: await library.listResourceTemplates(),
+  }),
+  'resources/read': (request, signal) => request.library.readResource(uriOf(request), signal),
+  'prompts/list': async ({ library }) => ({ prompts: await library.listPrompts() }),
+};
+
+const IN_BOTH_ERAS: Record<string, Method> = {
+  ...CACHEABLE,
+  'prompts/get': (request, signal) =>
+    request.library.getPrompt(paramsOf(request, GetPromptRequestParamsSchema), signal),
+  'completion/complete': (request, signal) =>
+    request.library.complete(paramsOf(request, CompleteRequestParamsSchema), signal),
+};
+
+const METHODS: Record<Era, Record<string, Method>> = {
+  session: {
+    ...IN_BOTH_ERAS,
+    async 'resources/subscribe'(request) {
+      await request.subscriber!.watch(uriOf(request));
+      return {};
+    },
+    'resources/unsubscribe'(request) {
+      request.subscriber!.unwatch(uriOf(request));
+      return Promise.resolve({});
+    },
+  },
+  stateless: { ...IN_BOTH_ERAS, 'subscriptions/listen': listen },
+};
+
+function rpcErrorOf({ code, message }: HubError, { params }: RpcMessage, era: Era): RpcError {
+  if (code !== 'RESOURCE_NOT_FOUND') {
+    return { code: CLIENT_MISTAKES.has(code) ? INVALID_PARAMS : INTERNAL_ERROR, message };
+  }
+  const data = { uri: params.uri };
+  return { code: era === 'session' ? SESSION_RESOURCE_NOT_FOUND : INVALID_PARAMS, message, data };
+}
+
+export async function serveFromLibrary(request: LibraryRequest, era: Era): Promise<void> {
+  const { reply, message } = request;
+  const name = message.method!;
+  if (reply.hasEnded) return;
+  if (!Object.hasOwn(METHODS[era], name)) {
+    const text = `The hub has no method "${name.slice(0, 100)}" in this version of MCP. Use only what its capabilities name.`;
+    // In a session, 404 would mean that the session has ended.
+    return reply.error({ status: era === 'session' ? 200 : 404, code: METHOD_NOT_FOUND, message: text });
+  }
+  const cancellation = new AbortController();
+  reply.onCancel = () => cancellation.abort();
+  try {
+    const result = await METHODS[era][name]!(request, cancellation.signal);
+    if (!result) return;
+    const cacheFields = name in CACHEABLE ? NOT_CACHEABLE : {};
+    reply.result(RawJson.of(era === 'session' ? result : stamped({ ...result, ...cacheFields })));
+  } catch (error) {
+    if (error instanceof HubError) reply.error(rpcErrorOf(error, message, era));
+    else if (!cancellation.signal.aborted) throw error;
+  }
+}
