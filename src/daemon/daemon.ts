@@ -10,6 +10,7 @@ import { serverEntries } from '../config/servers/read-entries.js';
 import { CallHistory } from '../core/call-history.js';
 import { Hub } from '../core/hub.js';
 import { answerHealth, answerNotFound } from '../doors/health.js';
+import { McpDoor } from '../doors/mcp/door.js';
 import { WebSocketDoor } from '../doors/ws/door.js';
 import { callLog } from '../log/call-log.js';
 import type { Log } from '../log/log.js';
@@ -73,10 +74,15 @@ export async function startDaemon(config: LiveConfig, log: Log): Promise<Daemon>
       webSockets.expel('guest', 'Guests are switched off. Connect with the token.');
   });
 
+  const allowedOrigins = (): readonly string[] => config.settings.allowedOrigins;
+  const mcp = new McpDoor({ hub, library, token, allowedOrigins, outboxes, logger, instanceId });
+
   const routes: Routes = {
     upgrade: (head) => webSockets.upgrade(head),
     request(exchange) {
-      if (exchange.head.path === '/healthz') answerHealth(exchange, engine.name);
+      const { path } = exchange.head;
+      if (path === '/mcp' || path === '/mcp/') mcp.handle(exchange);
+      else if (path === '/healthz') answerHealth(exchange, engine.name);
       else answerNotFound(exchange);
     },
   };
@@ -101,7 +107,7 @@ export async function startDaemon(config: LiveConfig, log: Log): Promise<Daemon>
       await Promise.all([
         servers.stop(),
         modules.stop(),
-        Promise.race([webSockets.close(), delay(FAREWELL_MS)]),
+        Promise.race([Promise.all([webSockets.close(), mcp.close()]), delay(FAREWELL_MS)]),
       ]);
     },
   };
