@@ -15,6 +15,7 @@ export interface HomeContents {
 export function makeHome(scope: Scope, { mcpServers = {}, modules }: HomeContents = {}) {
   const home = temporaryFolder(scope);
   writeFileSync(join(home, 'config.json'), JSON.stringify({ mcpServers }), { mode: 0o600 });
+  writeFileSync(join(home, 'token'), TOKEN, { mode: 0o600 });
   if (modules) mkdirSync(join(home, 'tools'));
   for (const name of modules ?? []) {
     const source = `export default { name: '${name}', schema: ${JSON.stringify(ECHO_SCHEMA)}, execute: (args) => args };`;
@@ -23,7 +24,7 @@ export function makeHome(scope: Scope, { mcpServers = {}, modules }: HomeContent
   return home;
 }
 
-export const hubEnvironment = (home: string) => ({ MCP_HUB_HOME: home, MCP_HUB_TOKEN: TOKEN });
+export const hubEnvironment = (home: string) => ({ MCP_HUB_HOME: home });
 
 /** On default settings, but for `flags`. A row that starts several hubs keeps the last one's profile. */
 export async function startHub(run: Run, home = makeHome(run), flags: string[] = []) {

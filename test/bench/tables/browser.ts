@@ -5,7 +5,7 @@ import type { Tab } from '../../browser/support/tab.js';
 import { WebSocketClient } from '../clients/websocket.js';
 import { elapsedMs, interleaved } from '../measure.js';
 import { expectReply, sampleTool } from '../payloads.js';
-import { TOKEN } from '../programs/launch.js';
+import { makeHome } from '../programs/hub.js';
 import { scoped } from '../scope.js';
 import type { Line, Run, Table } from '../table.js';
 import { GROWTH_COLUMNS, growthLines } from './growth-line.js';
@@ -25,7 +25,7 @@ async function inSillyTavern(run: Run): Promise<Line[]> {
   if (!existsSync(packagePath('test/browser/node_modules/sillytavern'))) {
     return [{ cells: ['Not measured: run `npm ci` in test/browser to install SillyTavern'] }];
   }
-  const { hub, tab, model } = await startStage(run, { hub: { env: { MCP_HUB_TOKEN: TOKEN } } });
+  const { hub, tab, model } = await startStage(run, { hub: { home: makeHome(run, { modules: [] }) } });
   await tab.setCompletionSettings(SETTINGS);
   await tab.openPanel();
   await tab.panel
