@@ -23,7 +23,7 @@ export class RawJson {
   ) {}
 
   /** Leaves room around the copy, so that forwarding it once takes no second one. */
-  static copyOf(bytes: Buffer, maxValues: number): RawJson {
+  static copyOf(bytes: Buffer, maxValues?: number): RawJson {
     const withMargins = Buffer.allocUnsafe(bytes.length + 2 * MARGIN_BYTES);
     withMargins.set(bytes, MARGIN_BYTES);
     const copy = new RawJson(withMargins.subarray(MARGIN_BYTES, -MARGIN_BYTES), maxValues);

@@ -49,15 +49,23 @@ export class Command {
   readonly exited: Promise<number | null>;
 
   constructor(args: string[], { env, input }: RunOptions = {}) {
-    this.process = spawn(process.execPath, [BIN, ...args], { env: cleanEnvironment(env) });
+    // On Windows every signal kills, so there a hub is stopped by closing this channel.
+    const channel = process.platform === 'win32' && args[0] === 'start' ? (['ipc'] as const) : [];
+    this.process = spawn(process.execPath, [BIN, ...args], {
+      env: cleanEnvironment(env),
+      stdio: ['pipe', 'pipe', 'pipe', ...channel],
+    });
     this.process.stdout!.setEncoding('utf8').on('data', (text: string) => (this.stdout += text));
     this.process.stderr!.setEncoding('utf8').on('data', (text: string) => (this.stderr += text));
     if (input !== undefined) this.process.stdin!.end(input);
-    this.exited = once(this.process, 'close').then(([status]) => status);
+    // Node emits no "close" after a disconnect.
+    const outputRead = [this.process.stdout!, this.process.stderr!].map((stream) => once(stream, 'close'));
+    this.exited = Promise.all([once(this.process, 'exit'), ...outputRead]).then(([[status]]) => status);
   }
 
   stop(signal: NodeJS.Signals = 'SIGTERM') {
-    this.process.kill(signal);
+    if (signal === 'SIGTERM' && this.process.connected) this.process.disconnect();
+    else this.process.kill(signal);
     return this.exited;
   }
 }
