@@ -55,7 +55,11 @@ async function startNginx(t: Test, site: string) {
       headers: { host: NAME, 'content-type': 'application/json', accept, ...headers },
     });
     const [response] = await once(outgoing.end(JSON.stringify(body)), 'response');
-    return { status: response.statusCode, body: await text(response) };
+    return {
+      status: response.statusCode,
+      session: response.headers['mcp-session-id'],
+      body: await text(response),
+    };
   };
   return { dial, postMcp };
 }
@@ -86,11 +90,22 @@ await t.test('the recipe lets in those with the token, and nobody else', async (
   await provider.provide('measure', ({ text }) => `${text.length} characters`);
   t.match(await browser.call('measure', { text: 'abc' }), { result: '3 characters' });
 
+  const greeting = {
+    protocolVersion: '2025-06-18',
+    capabilities: {},
+    clientInfo: { name: 'test', version: '1' },
+  };
+  const initialize = { jsonrpc: '2.0', id: 1, method: 'initialize', params: greeting };
+  t.match(await postMcp({ host: 'localhost' }, initialize), { status: 401 });
+  const { session } = await postMcp({ authorization }, initialize);
+
   // Twice the size that nginx allows by default.
   const params = { name: 'measure', arguments: { text: 'x'.repeat(2_000_000) } };
-  const call = { jsonrpc: '2.0', id: 1, method: 'tools/call', params };
-  t.match(await postMcp({ host: 'localhost' }, { ...call, params: {} }), { status: 401 });
-  t.match(await postMcp({ authorization }, call), { status: 200, body: /2000000 characters/ });
+  const call = { jsonrpc: '2.0', id: 2, method: 'tools/call', params };
+  t.match(await postMcp({ authorization, 'mcp-session-id': session }, call), {
+    status: 200,
+    body: /2000000 characters/,
+  });
 });
 
 await t.test('without its X-Forwarded-For line, a stranger would be a guest', async (t) => {
