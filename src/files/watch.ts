@@ -1,7 +1,10 @@
+import { unwatchFile, watchFile, type Stats } from 'node:fs';
 import { basename } from 'node:path';
+import type { FSWatcher } from 'chokidar';
 
 /** An editor's save is several events in a row. */
 const SETTLE_MS = 100;
+const FOLDER_POLL_MS = 1000;
 
 export interface FolderWatch {
   readonly folder: string;
@@ -24,11 +27,23 @@ export async function watchFolder({
     clearTimeout(settling);
     settling = setTimeout(onChange, SETTLE_MS);
   };
-  const watcher = watch(folder, { depth: 0, ignoreInitial: true })
-    .on('ready', changed)
-    .on('all', (_event, path) => wants(basename(path)) && changed())
-    .on('error', onError);
+  const open = (): FSWatcher =>
+    watch(folder, { depth: 0, ignoreInitial: true })
+      .on('ready', changed)
+      .on('all', (_event, path) => wants(basename(path)) && changed())
+      .on('error', onError);
+  let watcher = open();
+
+  // A watcher dies with its folder, and a user may delete the folder and make it again.
+  const reopenIfReplaced = (now: Stats, before: Stats): void => {
+    if (now.ino === before.ino && now.birthtimeMs === before.birthtimeMs) return;
+    void watcher.close();
+    watcher = open();
+  };
+  watchFile(folder, { interval: FOLDER_POLL_MS }, reopenIfReplaced);
+
   return async () => {
+    unwatchFile(folder, reopenIfReplaced);
     await watcher.close();
     clearTimeout(settling);
   };

@@ -30,10 +30,9 @@ function problemIn(raw: RawJson, { maxSchemaBytes }: Limits): string | undefined
   if (!raw.isObject) return 'it must be an object, such as {"type": "object"}';
   if (raw.size > maxSchemaBytes) return `it is over ${maxSchemaBytes} bytes (limits.maxSchemaBytes)`;
   const schema = raw.parse() as JsonSchema;
-  const subschemas = subschemasOf(schema);
-  const reference = danglingReference(schema, subschemas);
+  const reference = danglingReference(schema);
   if (reference !== undefined) return `the "$ref" ${quoted(reference)} is not inside it`;
-  for (const { pattern, enum: choices } of subschemas) {
+  for (const { pattern, enum: choices } of subschemasOf(schema)) {
     if (Array.isArray(choices) && choices.length === 0) return 'an "enum" has no values';
     if (typeof pattern === 'string' && !backtrackingMatcher(pattern) && !linearMatcher(pattern)) {
       return `the "pattern" ${quoted(pattern)} is not a regular expression`;
