@@ -34,6 +34,8 @@ export class HubConnection {
   status: HubStatus | undefined;
   /** Of the state, the address or the status. */
   readonly changed: Signal = new Signal();
+  /** Once for each connection made. */
+  readonly connected = new Signal<HubClient>();
 
   private readonly catalog = new Catalog();
   readonly tools: ReadonlyMap<string, ToolInfo> = this.catalog.tools;
@@ -197,6 +199,7 @@ export class HubConnection {
     this.client = client;
     this.state = 'connected';
     this.retryMs = FIRST_RETRY_MS;
+    this.connected.emit(client);
     this.changed.emit();
     void client.closed.then(({ code }) => client === this.current && this.lose(code === 4401));
   }

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
+import { type AddressInfo, type Server, type Socket } from 'node:net';
 import type { Scope } from '../../support/hub.js';
 
 /** Listens on a free loopback port until the test ends, and resolves to the port. */
@@ -12,12 +12,4 @@ export async function listen(scope: Scope, server: Server): Promise<number> {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return (server.address() as AddressInfo).port;
-}
-
-/** For a program that must be told its port. */
-export async function freePort(): Promise<number> {
-  const server = createServer();
-  const port = await listen({ teardown() {} }, server);
-  await once(server.close(), 'close');
-  return port;
 }

@@ -1,12 +1,12 @@
 // Real SillyTavern on loopback, with data of its own and a scripted model.
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, mkdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { packagePath } from '../../../src/package.js';
 import { cleanEnvironment, temporaryFolder, type Scope } from '../../support/hub.js';
+import { freePort } from '../../support/ports.js';
 import { eventually } from '../../support/wait.js';
-import { freePort } from './listen.js';
 import { MODEL_NAME, startModel, type ScriptedModel } from './model.js';
 import { serveRepository, type Repository } from './repository.js';
 
@@ -29,6 +29,7 @@ export interface Tavern {
   userFolder: string;
   /** All that the server has printed. */
   output: string;
+  process: ChildProcess;
 }
 
 const FIRST_START_MS = 300_000;
@@ -104,7 +105,7 @@ export async function startSillyTavern(scope: Scope, options: TavernOptions = {}
   scope.teardown(() => (child.kill(), exited));
 
   const url = `${config.ssl?.enabled ? 'https' : 'http'}://127.0.0.1:${port}`;
-  const tavern = { url, port, model, repository, userFolder, output: '' };
+  const tavern = { url, port, model, repository, userFolder, output: '', process: child };
   for (const stream of [child.stdout, child.stderr]) {
     stream.setEncoding('utf8').on('data', (text: string) => (tavern.output += text));
   }
