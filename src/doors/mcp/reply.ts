@@ -91,7 +91,8 @@ export class Reply {
     if (this.hasEnded) return;
     const { onCancel } = this;
     if (this.body && this.id === undefined) return this.cancel();
-    this.error(error);
+    // A status such as 401 or 404 would invite the client to send again what may have run.
+    this.error(this.id === undefined ? error : { ...error, status: 200 });
     onCancel?.();
   }
 

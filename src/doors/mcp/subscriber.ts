@@ -7,6 +7,8 @@ import { encodeNotification } from './rpc.js';
 export const LISTS = ['tools', 'resources', 'prompts'] as const;
 export type List = (typeof LISTS)[number];
 
+export const listChangedMethod = (list: List): string => `notifications/${list}/list_changed`;
+
 export const MAX_WATCHED_RESOURCES = 1000;
 const MAX_URI_LENGTH = 8192;
 
@@ -34,7 +36,7 @@ export class Subscriber {
   }
 
   listChanged(list: List): void {
-    if (this.lists.includes(list)) this.send(`notifications/${list}/list_changed`, {});
+    if (this.lists.includes(list)) this.send(listChangedMethod(list), {});
   }
 
   async watch(uri: string): Promise<void> {

@@ -3,6 +3,7 @@ import type { McpObject } from '../../core/servers.js';
 import type { Tool } from '../../core/tool.js';
 import { RawJson } from '../../json/raw-json.js';
 import { danglingReference } from '../../schema/references.js';
+import { subschemasOf } from '../../schema/subschemas.js';
 import type { Era } from './eras.js';
 import { isObject } from './rpc.js';
 import { ToolSchema } from './sdk-schemas.js';
@@ -47,7 +48,9 @@ function isPassedOn(key: string, value: unknown, era: Era): boolean {
   if (NOT_PASSED_ON.has(key) || FIELD_SCHEMAS.get(key)?.safeParse(value).success === false) return false;
   if (key !== 'outputSchema' || !isObject(value)) return true;
   // Clients compile this one as they list.
-  return (era === 'stateless' || isStrict(value)) && danglingReference(value) === undefined;
+  return (
+    (era === 'stateless' || isStrict(value)) && danglingReference(value, subschemasOf(value)) === undefined
+  );
 }
 
 export function toolListing({ definition }: Tool, era: Era): string {

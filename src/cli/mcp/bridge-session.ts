@@ -1,0 +1,100 @@
+import type { IncomingMessage } from 'node:http';
+import { setTimeout as delay } from 'node:timers/promises';
+import { encodeNotification, type RpcMessage } from '../../doors/mcp/rpc.js';
+import { listChangedMethod, LISTS } from '../../doors/mcp/subscriber.js';
+import type { ClientOptions } from '../options.js';
+import { messagesOf, send, type EndpointRequest } from './endpoint.js';
+
+export type Write = (message: Buffer | string) => Promise<void>;
+
+export const RETRY_MS = 250;
+const FAREWELL_MS = 1000;
+
+/** Keeps a client's one `initialize` good for every session that it takes, across restarts of the hub. */
+export class BridgeSession {
+  private id: string | undefined;
+  private renewal: Promise<void> | undefined;
+  private readonly watchedUris = new Set<unknown>();
+  private readonly ending = new AbortController();
+
+  constructor(
+    private readonly options: ClientOptions,
+    private readonly greeting: Buffer,
+    private readonly write: Write,
+  ) {}
+
+  async greet(): Promise<IncomingMessage> {
+    const { signal } = this.ending;
+    const response = await send(this.options, { method: 'POST', body: this.greeting, signal });
+    const id = response.headers['mcp-session-id'] as string | undefined;
+    if (id !== undefined && this.id === undefined) void this.relayNotices(id);
+    this.id = id ?? this.id;
+    return response;
+  }
+
+  /** A request that met an ended session has not run, so it is sent again in a new one. */
+  async send(request: EndpointRequest): Promise<IncomingMessage> {
+    const usedId = this.id;
+    const response = await this.sendOnce(request);
+    if (response.statusCode !== 404) return response;
+    response.destroy();
+    if (usedId === this.id) await (this.renewal ??= this.renew().finally(() => (this.renewal = undefined)));
+    else await this.renewal;
+    return this.sendOnce(request);
+  }
+
+  /** Notes what a new session would have to be told again. */
+  remember({ method, params }: RpcMessage): void {
+    if (method === 'resources/subscribe') this.watchedUris.add(params.uri);
+    if (method === 'resources/unsubscribe') this.watchedUris.delete(params.uri);
+  }
+
+  async end(): Promise<void> {
+    this.ending.abort();
+    if (this.id === undefined) return;
+    try {
+      (await this.sendOnce({ method: 'DELETE', signal: AbortSignal.timeout(FAREWELL_MS) })).destroy();
+    } catch {
+      // The hub has gone, and the session with it.
+    }
+  }
+
+  private sendOnce(request: EndpointRequest): Promise<IncomingMessage> {
+    return send(this.options, { ...request, headers: { 'mcp-session-id': this.id } });
+  }
+
+  private async renew(): Promise<void> {
+    (await this.greet()).destroy();
+    for (const uri of this.watchedUris) {
+      const body = JSON.stringify({
+        jsonrpc: '2.0',
+        id: 'again',
+        method: 'resources/subscribe',
+        params: { uri },
+      });
+      (await this.sendOnce({ method: 'POST', body, signal: this.ending.signal })).destroy();
+    }
+  }
+
+  private async relayNotices(firstId: string): Promise<void> {
+    const { signal } = this.ending;
+    let knownId: string | undefined = firstId;
+    // The first wait lets the answer to `initialize` reach the client before any notice.
+    while (await delay(RETRY_MS, true, { signal }).catch(() => false)) {
+      try {
+        const response = await this.send({ method: 'GET', signal });
+        if (response.statusCode !== 200) {
+          response.destroy();
+          continue;
+        }
+        if (knownId !== this.id) {
+          knownId = this.id;
+          for (const list of LISTS) await this.write(encodeNotification(listChangedMethod(list)));
+        }
+        for await (const notice of messagesOf(response)) await this.write(notice);
+      } catch {
+        // The hub is away. The client hears of that when it next asks for something.
+      }
+    }
+  }
+}

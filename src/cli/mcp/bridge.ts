@@ -1,0 +1,179 @@
+import type { IncomingMessage } from 'node:http';
+import { setTimeout as delay } from 'node:timers/promises';
+import { HubError, messageOf } from '../../core/failure.js';
+import { encodeSubject, eraOf, subjectOf, VERSION_KEY } from '../../doors/mcp/eras.js';
+import {
+  decodeMessage,
+  encodeError,
+  encodeNotification,
+  INTERNAL_ERROR,
+  type RpcMessage,
+} from '../../doors/mcp/rpc.js';
+import { listChangedMethod, LISTS } from '../../doors/mcp/subscriber.js';
+import { readJson } from '../../json/read.js';
+import { CommandError } from '../command-error.js';
+import { HubNotRunning } from '../connect.js';
+import type { ClientOptions } from '../options.js';
+import { BridgeSession, RETRY_MS, type Write } from './bridge-session.js';
+import { messagesOf, send } from './endpoint.js';
+
+interface Request {
+  readonly message: RpcMessage;
+  readonly body: Buffer;
+  readonly signal: AbortSignal;
+}
+
+interface Envelope {
+  readonly id?: unknown;
+  readonly method?: string;
+  readonly params?: { readonly notifications?: Record<string, unknown>; readonly _meta?: object };
+  readonly error?: { readonly code: number; readonly message: string };
+}
+
+/** How long a request waits for a hub that is starting or restarting. */
+const PATIENCE_MS = 5000;
+const LOOP_DETECTED = 508;
+
+function envelopeOf(bytes: Buffer): Envelope {
+  const reading = readJson(bytes, { keys: ['result'] });
+  if (typeof reading === 'string') throw new Error('the answer was not JSON');
+  return reading.value as Envelope;
+}
+
+function statelessHeaders(message: RpcMessage): Record<string, string | undefined> {
+  const subject = subjectOf(message);
+  // What a header cannot hold is left out, and the hub then says what is wrong.
+  const plain = (value: unknown): string | undefined =>
+    typeof value === 'string' && /^[!-~]+$/.test(value) ? value : undefined;
+  return {
+    'mcp-protocol-version': plain(message.meta[VERSION_KEY]),
+    'mcp-method': plain(message.method),
+    'mcp-name': subject === undefined ? undefined : encodeSubject(subject),
+  };
+}
+
+/** Passes the messages of one stdio client to the hub, each request as one HTTP request. */
+export class Bridge {
+  private session: BridgeSession | undefined;
+  /** Requests wait for this, since a script may send them straight after `initialize`. */
+  private greeted: Promise<void> | undefined;
+  private readonly cancellations = new Map<unknown, AbortController>();
+  private readonly running = new Set<Promise<void>>();
+  private readonly closing = new AbortController();
+
+  constructor(
+    private readonly options: ClientOptions,
+    private readonly write: Write,
+    private readonly onTrouble: (message: string, isFatal: boolean) => void,
+  ) {}
+
+  receive(line: Buffer): void {
+    const message = decodeMessage(line, Infinity);
+    if (message.error) return void this.write(encodeError(message.id, message.error));
+    const { id, method, params } = message;
+    // The hub cancels a request whose connection closes, and needs no other notification.
+    if (method === 'notifications/cancelled') this.cancellations.get(params.requestId)?.abort();
+    if (id === undefined || method === undefined) return;
+
+    const cancellation = new AbortController();
+    this.cancellations.set(id, cancellation);
+    const work = this.serve({ message, body: Buffer.from(line), signal: cancellation.signal }).finally(() => {
+      this.running.delete(work);
+      if (this.cancellations.get(id) === cancellation) this.cancellations.delete(id);
+    });
+    this.running.add(work);
+    if (method === 'initialize') this.greeted = work;
+  }
+
+  /** Resolves once the requests that were made have their answers. */
+  async close(): Promise<void> {
+    this.closing.abort();
+    await Promise.all(this.running);
+    await this.session?.end();
+  }
+
+  private async serve(request: Request): Promise<void> {
+    try {
+      await this.greeted;
+      if (request.message.method === 'subscriptions/listen') return await this.listen(request);
+      const response = await this.deliver(request);
+      for await (const bytes of messagesOf(response)) {
+        if (await this.relay(bytes, request, response)) return;
+      }
+      throw new Error('it ended without an answer');
+    } catch (error) {
+      if (request.signal.aborted) return;
+      const message =
+        error instanceof CommandError || error instanceof HubError
+          ? error.message
+          : `The connection to the hub failed (${messageOf(error)}). The request may have run, so it was not repeated. Check that the hub runs, then try again.`;
+      this.onTrouble(message, false);
+      await this.write(encodeError(request.message.id, { code: INTERNAL_ERROR, message }));
+    }
+  }
+
+  /** True if this was the answer. */
+  private async relay(
+    bytes: Buffer,
+    { message }: Request,
+    { statusCode }: IncomingMessage,
+  ): Promise<boolean> {
+    const { method, error } = envelopeOf(bytes);
+    // A refusal that came before the body was read has no id.
+    await this.write(error ? encodeError(message.id, error) : bytes);
+    if (error && (statusCode === 401 || statusCode === LOOP_DETECTED)) {
+      this.onTrouble(error.message, statusCode === LOOP_DETECTED);
+    }
+    return method === undefined;
+  }
+
+  private async deliver(request: Request): Promise<IncomingMessage> {
+    const deadline = performance.now() + PATIENCE_MS;
+    for (;;) {
+      try {
+        return await this.post(request);
+      } catch (error) {
+        if (!(error instanceof HubNotRunning) || performance.now() > deadline) throw error;
+        await delay(RETRY_MS, undefined, { signal: request.signal });
+      }
+    }
+  }
+
+  private async post({ message, body, signal }: Request): Promise<IncomingMessage> {
+    if (eraOf(message, undefined) === 'stateless') {
+      return send(this.options, { method: 'POST', headers: statelessHeaders(message), body, signal });
+    }
+    if (message.method === 'initialize') {
+      await this.session?.end();
+      this.session = new BridgeSession(this.options, body, this.write);
+      return this.session.greet();
+    }
+    this.session?.remember(message);
+    const request = { method: 'POST', body, signal } as const;
+    return this.session ? this.session.send(request) : send(this.options, request);
+  }
+
+  /** To the client this is one subscription, however often the hub ends it. */
+  private async listen(request: Request): Promise<void> {
+    const signal = AbortSignal.any([request.signal, this.closing.signal]);
+    let isAcknowledged = false;
+    do {
+      try {
+        const response = await this.deliver({ ...request, signal });
+        for await (const bytes of messagesOf(response)) {
+          const { method, params } = envelopeOf(bytes);
+          if (!isAcknowledged) {
+            if (await this.relay(bytes, request, response)) return;
+            isAcknowledged = true;
+          } else if (method === 'notifications/subscriptions/acknowledged') {
+            const lists = LISTS.filter((list) => params?.notifications?.[`${list}ListChanged`]);
+            for (const list of lists)
+              await this.write(encodeNotification(listChangedMethod(list), { _meta: params?._meta }));
+          } else if (method !== undefined) await this.write(bytes);
+        }
+      } catch (error) {
+        if (!isAcknowledged && !signal.aborted) throw error;
+      }
+    } while (await delay(RETRY_MS, true, { signal }).catch(() => false));
+  }
+}

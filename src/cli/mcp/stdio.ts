@@ -1,0 +1,41 @@
+import { encodeError, INVALID_REQUEST } from '../../doors/mcp/rpc.js';
+import { LineSplitter } from '../../platform/lines.js';
+import { escapeControls } from '../../text/escape-controls.js';
+import { EXIT_FAILED } from '../command-error.js';
+import type { ClientOptions } from '../options.js';
+import { Bridge } from './bridge.js';
+import { locateEndpoint } from './endpoint.js';
+
+/** Only a bound on memory. The hub applies its own, lower limit. */
+const MAX_LINE_BYTES = 512 * 1024 * 1024;
+
+/** Resolves once the client has taken the message, so that a slow client slows the reading from the hub. */
+function write(message: Buffer | string): Promise<void> {
+  process.stdout.write(message);
+  return new Promise((resolve) => process.stdout.write('\n', () => resolve()));
+}
+
+function report(message: string, isFatal: boolean): void {
+  process.exitCode = EXIT_FAILED;
+  process.stderr.write(`${escapeControls(message)}\n`, () => isFatal && process.exit());
+}
+
+export async function stdio(options: ClientOptions): Promise<void> {
+  // A mistyped address is a usage error now, not a failure of each request.
+  if (options.url !== undefined) locateEndpoint(options);
+  // The client has gone. Its connections close with this process, and the hub cancels their calls.
+  process.stdout.on('error', () => process.exit());
+  const bridge = new Bridge(options, write, report);
+  const lines = new LineSplitter(() => MAX_LINE_BYTES, {
+    line(bytes) {
+      if (bytes.some((byte) => byte > 0x20)) bridge.receive(bytes);
+    },
+    oversize() {
+      const message = `The message is over ${MAX_LINE_BYTES} bytes, which no hub takes. Send less.`;
+      void write(encodeError(undefined, { code: INVALID_REQUEST, message }));
+    },
+  });
+  for await (const chunk of process.stdin) lines.push(chunk as Buffer);
+  lines.push(Buffer.from('\n'));
+  await bridge.close();
+}
