@@ -1,6 +1,7 @@
 // Every command's name, options and help. Each one's code is loaded only when it runs, to keep starts quick.
 import { Command } from 'commander';
 import { VERSION } from '../package.js';
+import { addMcpCommands } from './mcp/commands.js';
 import { withClientOptions, withExamples, withHomeOption, type ClientOptions } from './options.js';
 import type { CallOptions } from './call.js';
 import { addServerCommands } from './server/commands.js';
@@ -56,5 +57,6 @@ export function createProgram(): Command {
   );
 
   addServerCommands(program);
+  addMcpCommands(program);
   return program;
 }
