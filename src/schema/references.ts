@@ -1,6 +1,5 @@
 import { unescape } from 'node:querystring';
 import type { JsonSchema } from './ajv.js';
-import { subschemasOf } from './subschemas.js';
 
 export const isPointer = (reference: string): boolean => reference === '#' || reference.startsWith('#/');
 
@@ -16,8 +15,7 @@ export function resolvePointer(root: JsonSchema, reference: string): unknown {
 }
 
 /** A `$ref` that leads nowhere. The hub never fetches one. */
-export function danglingReference(root: JsonSchema): string | undefined {
-  const subschemas = subschemasOf(root);
+export function danglingReference(root: JsonSchema, subschemas: readonly JsonSchema[]): string | undefined {
   // An inner "$id" changes what references mean. Ajv works those out at the first call.
   if (subschemas.some((subschema) => subschema !== root && subschema.$id !== undefined)) return undefined;
   const anchors = new Set(subschemas.flatMap(({ $anchor, $dynamicAnchor }) => [$anchor, $dynamicAnchor]));

@@ -30,9 +30,10 @@ function problemIn(raw: RawJson, { maxSchemaBytes }: Limits): string | undefined
   if (!raw.isObject) return 'it must be an object, such as {"type": "object"}';
   if (raw.size > maxSchemaBytes) return `it is over ${maxSchemaBytes} bytes (limits.maxSchemaBytes)`;
   const schema = raw.parse() as JsonSchema;
-  const reference = danglingReference(schema);
+  const subschemas = subschemasOf(schema);
+  const reference = danglingReference(schema, subschemas);
   if (reference !== undefined) return `the "$ref" ${quoted(reference)} is not inside it`;
-  for (const { pattern, enum: choices } of subschemasOf(schema)) {
+  for (const { pattern, enum: choices } of subschemas) {
     if (Array.isArray(choices) && choices.length === 0) return 'an "enum" has no values';
     if (typeof pattern === 'string' && !backtrackingMatcher(pattern) && !linearMatcher(pattern)) {
       return `the "pattern" ${quoted(pattern)} is not a regular expression`;
