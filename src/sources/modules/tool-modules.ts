@@ -20,6 +20,8 @@ export interface ToolModulesOptions {
 
 /** Names with a leading dot are editors' and macOS's own files. */
 const MODULE_NAME = /^[^.].*\.[cm]?js$/i;
+/** TypeScript, or a module to which an editor has added ".txt". */
+const NEAR_MISS = /^[^.].*\.([cm]?ts|[cm]?js\.txt)$/i;
 /** Written when packages are installed, after which every module is loaded again. */
 const PACKAGE_LOCK = 'package-lock.json';
 
@@ -39,6 +41,7 @@ export class ToolModules {
   private readonly services: ModuleServices;
   private readonly files = new Map<string, ModuleFile>();
   private readonly watching: Promise<() => Promise<void>>;
+  private nearMisses = new Set<string>();
   private wasReadable = true;
 
   constructor({ hub, folder, home, logger }: ToolModulesOptions) {
@@ -53,7 +56,8 @@ export class ToolModules {
     this.scan();
     this.watching = watchFolder({
       folder,
-      wants: (fileName) => MODULE_NAME.test(fileName) || fileName === PACKAGE_LOCK,
+      wants: (fileName) =>
+        MODULE_NAME.test(fileName) || NEAR_MISS.test(fileName) || fileName === PACKAGE_LOCK,
       onChange: () => this.scan(),
       onError: (error) =>
         logger.warn(`Cannot watch ${folder} (${messageOf(error)}). Restart the hub after editing a tool.`),
@@ -87,11 +91,20 @@ export class ToolModules {
     }
   }
 
+  private reportNearMisses(names: readonly string[]): void {
+    for (const file of names.filter((name) => !this.nearMisses.has(name))) {
+      const message = `${file} is not loaded. Save a tool module as JavaScript, under a name that ends in .js.`;
+      this.services.logger.warn({ file }, message);
+    }
+    this.nearMisses = new Set(names);
+  }
+
   private modulePaths(): string[] {
     try {
-      const names = readdirSync(this.folder).filter((name) => MODULE_NAME.test(name));
+      const names = readdirSync(this.folder).toSorted();
       this.wasReadable = true;
-      return names.toSorted().map((name) => join(this.folder, name));
+      this.reportNearMisses(names.filter((name) => NEAR_MISS.test(name)));
+      return names.filter((name) => MODULE_NAME.test(name)).map((name) => join(this.folder, name));
     } catch (error) {
       const message = `Could not read the tools folder (${messageOf(error)}). Create it, or correct --tools-dir or "toolsDir", and restart the hub.`;
       if (this.wasReadable) this.services.logger.error({ code: 'INVALID_CONFIG' }, message);

@@ -47,6 +47,8 @@ await t.test('failures say why', async (t) => {
     ['Promise.reject("plain text")', /^plain text$/],
     ['throw null', /threw null/],
     ['throw new Error("x".repeat(2e6))', /^x{16384}…$/],
+    ['throw new Error("fetch failed", { cause: new Error("refused") })', /^fetch failed: refused$/],
+    ['({ found: new Map([[1, 2]]) })', /holds a Map/],
     ['10n', /cannot be sent as JSON.*BigInt/],
     ['const loop = {}; loop.loop = loop', /cannot be sent as JSON.*circular/],
     ['JSON.parse("[".repeat(19) + "]".repeat(19))', /limits\.maxDepth/],

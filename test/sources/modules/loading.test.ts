@@ -1,9 +1,11 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { packagePath } from '../../../src/package.js';
 import { startHub, temporaryFolder } from '../../support/hub.js';
 import { moduleSource, startWithModules, writeFiles } from '../../support/modules.js';
 
+const ZOD = JSON.stringify(packagePath('node_modules/zod'));
 const NEIGHBOURS = {
   'lib/common.js': 'exports.value = "common";',
   'lib/modern.js': 'export const value = "modern";',
@@ -20,7 +22,7 @@ const REQUIRING = `
     execute: async () => [...parts, (await import('./lib/modern.js')).value, require('path').basename(__filename)],
   };`;
 const IMPORTING = `
-  import { basename } from 'node:path';
+  const { basename } = require('node:path');
   import common from './lib/common.js';
   import { value as modern } from './lib/modern.js';
   import old from 'old';
@@ -42,17 +44,18 @@ for (const manifest of [undefined, '{"type": "module"}', '{"type": "commonjs"}']
 }
 
 await t.test('files as people save them', async (t) => {
-  const { caller } = await startWithModules(t, {
+  const { hub, caller } = await startWithModules(t, {
     'a.cjs': `\uFEFF#!/usr/bin/env node\r\n${moduleSource('a', '() => "é"').replaceAll('\n', '\r\n')}// end`,
     'b.mjs': '\uFEFFexport const name = "b", schema = {}; export const execute = () => "é";',
     'My Tool #1 100%.JS':
       'export default { name: "c", schema: {}, word: "é", execute() { return this.word; } };',
     '._a.cjs': moduleSource('hidden', '() => 1'),
-    'notes.txt': moduleSource('notes', '() => 1'),
+    'notes.js.txt': moduleSource('notes', '() => 1'),
     'folder.js/inner.js': moduleSource('inner', '() => 1'),
   });
   for (const name of ['a', 'b', 'c']) t.match(await caller.call(name), { result: 'é' });
   t.same(await caller.toolNames(), ['c', 'a', 'b']);
+  t.match(await hub.logged(/is not loaded/), { file: 'notes.js.txt', msg: /ends in \.js/ });
 });
 
 await t.test("a bad file's log line has its name, code and cause", async (t) => {
@@ -62,7 +65,14 @@ await t.test("a bad file's log line has its name, code and cause", async (t) => 
     [`export default { name: "a b", schema: {}, ${execute} };`, 'INVALID_NAME', /characters/],
     [`export default { schema: {}, ${execute} };`, 'INVALID_NAME', /no "name"/],
     [`export default { name: "x", schema: { type: "text" }, ${execute} };`, 'INVALID_SCHEMA', /type/],
-    [`export default { name: "x", ${execute} };`, 'INVALID_SCHEMA', /must be an object/],
+    [`export default { name: "x", ${execute} };`, 'INVALID_SCHEMA', /no "schema"/],
+    [
+      `export default { name: "x", schema: require(${ZOD}).object({}), ${execute} };`,
+      'INVALID_SCHEMA',
+      /zod/,
+    ],
+    ['import "node:fs"; module.exports = {};', 'INVALID_HANDLER', /write "export default"/],
+    ['', 'INVALID_HANDLER', /no "execute"/],
     [`export default { name: "x", schema: {}, timeoutMs: -1, ${execute} };`, 'INVALID_HANDLER', /timeoutMs/],
     ['export default {\n  name: "x"\n  schema: {} };', 'INVALID_HANDLER', /SyntaxError in line 3/],
     ['\nthrow new Error("no key");', 'INVALID_HANDLER', /in line 2: no key/],

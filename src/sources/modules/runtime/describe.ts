@@ -13,6 +13,12 @@ function refuse(code: ErrorCode, message: string): never {
 }
 
 function schemaAsJson(schema: unknown): RawJson {
+  if (schema === undefined) refuse('INVALID_SCHEMA', 'It exports no "schema". Add one; {} accepts anything.');
+  // A zod object's insides would pass for a schema that checks next to nothing.
+  if (schema instanceof Object && 'safeParse' in schema) {
+    const remedy = 'Export JSON Schema, such as z.toJSONSchema(yourSchema).';
+    refuse('INVALID_SCHEMA', `Its "schema" is a zod object. ${remedy}`);
+  }
   try {
     return RawJson.of(schema);
   } catch (error) {

@@ -7,6 +7,17 @@ import { errorText } from './error-text.js';
 import type { ToolExports } from './load.js';
 import { flush, report } from './reports.js';
 
+function refuseCollections(_key: string, value: unknown): unknown {
+  if (value instanceof Map || value instanceof Set) throw new Error('it holds a Map or a Set');
+  return value;
+}
+
+/** `JSON.stringify` writes a Map or Set as `{}`. Looking for them is slow, so it waits for that sign. */
+function asJson(result: unknown): string {
+  const json = JSON.stringify(result) ?? 'null';
+  return json.includes('{}') ? JSON.stringify(result, refuseCollections) : json;
+}
+
 /** Runs a module's calls in the order they came, and reports how each ends. */
 export class Executor {
   private served: { readonly tool: ToolExports; readonly limits: Limits } | undefined;
@@ -83,7 +94,7 @@ export class Executor {
     const { maxMessageBytes } = this.served!.limits;
     let body: string;
     try {
-      body = `{"result":${JSON.stringify(result) ?? 'null'}}`;
+      body = `{"result":${asJson(result)}}`;
     } catch (error) {
       const remedy = 'Return only text, numbers, true, false, null, arrays and plain objects.';
       return this.fail(

@@ -39,11 +39,16 @@ async function evaluate({ file, source }: LoadOrder): Promise<unknown> {
   const path = existsSync(file) ? realpathSync(file) : file;
   const url = pathToFileURL(path).href;
   letSyntaxDecide({ url, source });
-  if (!isCommonJs(source)) return { ...(await import(url)) };
+  const require = createRequire(path);
+  if (!isCommonJs(source)) {
+    // Pasted code often has `require` above `export default`.
+    Object.assign(globalThis, { require });
+    return { ...(await import(url)) };
+  }
   const module = new Module(path);
   module.filename = path;
   const { exports } = module;
-  compileCommonJs(source, path).call(exports, exports, createRequire(path), module, path, dirname(path));
+  compileCommonJs(source, path).call(exports, exports, require, module, path, dirname(path));
   return module.exports;
 }
 
@@ -67,12 +72,19 @@ function lineOf(error: unknown, { file, source }: LoadOrder): string | undefined
   return String(stderr).match(/^\[stdin\]:(\d+)/m)?.[1];
 }
 
+function remedyFor(text: string, code: unknown, folder: string): string {
+  if (String(code).endsWith('MODULE_NOT_FOUND')) {
+    return `Correct that name, or install the package with "npm install --prefix . NAME" in ${folder}.`;
+  }
+  return /^(module|exports) is not defined/.test(text)
+    ? 'In a file that uses "import", write "export default" in place of "module.exports =".'
+    : 'Correct the file and save it.';
+}
+
 export function explainLoadError(error: unknown, order: LoadOrder): string {
   if (error instanceof HubError) return error.message;
   const line = lineOf(error, order);
-  const { name = 'Error', code = '' } = (error ?? {}) as Partial<NodeJS.ErrnoException>;
-  const remedy = String(code).endsWith('MODULE_NOT_FOUND')
-    ? `Correct that name, or install the package with "npm install --prefix . NAME" in ${dirname(order.file)}.`
-    : 'Correct the file and save it.';
-  return `${name}${line ? ` in line ${line}` : ''}: ${errorText(error).split('\n')[0]}. ${remedy}`;
+  const { name = 'Error', code } = (error ?? {}) as Partial<NodeJS.ErrnoException>;
+  const text = errorText(error).split('\n')[0]!;
+  return `${name}${line ? ` in line ${line}` : ''}: ${text}. ${remedyFor(text, code, dirname(order.file))}`;
 }
