@@ -75,15 +75,14 @@ function describeRun() {
 
 async function runRow(id: string, row: string): Promise<Line[]> {
   console.error(`Running ${id}:${row}…`);
-  const profile = options.profile && `${id}-${row}`;
+  const { rows, roundShare = 1 } = TABLES[id]!;
+  const settings = { rounds, seconds: seconds * roundShare, profile: options.profile && `${id}-${row}` };
   const stuck = async () => {
     await delay(LONGEST_ROW_MS + rounds * seconds * 10_000, undefined, { ref: false });
     throw new Error('A reply never came.');
   };
   try {
-    return await scoped({ rounds, seconds, profile }, (run) =>
-      Promise.race([TABLES[id]!.rows[row]!(run), stuck()]),
-    );
+    return await scoped(settings, (run) => Promise.race([rows[row]!(run), stuck()]));
   } catch (error) {
     console.error(error);
     process.exitCode = 1;

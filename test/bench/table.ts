@@ -25,6 +25,8 @@ export interface Table {
   title: string;
   method: string;
   columns: string[];
+  /** Its rounds' share of the usual length, where a table has many rows. */
+  roundShare?: number;
   rows: Record<string, (run: Run) => Promise<Line[]>>;
 }
 

@@ -27,11 +27,6 @@ async function inSillyTavern(run: Run): Promise<Line[]> {
   }
   const { hub, tab, model } = await startStage(run, { hub: { home: makeHome(run, { modules: [] }) } });
   await tab.setCompletionSettings(SETTINGS);
-  await tab.openPanel();
-  await tab.panel
-    .locator('summary', { hasText: /^Tools/ })
-    .first()
-    .click();
   const search = tab.panel.getByLabel('Search tools');
 
   let turnCount = 0;

@@ -8,8 +8,9 @@ export const paths: Table = {
   title: 'Other paths',
   method:
     "Calls of 100 B, unless stated. A module's process and the bridge's are counted with the hub. " +
-    'The portable engine is `--engine node`.',
+    'The portable engine is `--engine node`. Rounds have two thirds of the usual length.',
   columns: COLUMNS,
+  roundShare: 2 / 3,
   rows: {
     single: besideBaseline('One at a time, to a provider', toProvider, SINGLE),
     'single-module': alone('One at a time, to a tool module', toModule, SINGLE),

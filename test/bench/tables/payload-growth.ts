@@ -7,7 +7,7 @@ import { GROWTH_COLUMNS, growthLines } from './growth-line.js';
 function bySize(label: string, path: Path, bodyOf: (size: number) => unknown, size = 64 * KiB) {
   return async (run: Run) => {
     const load = (factor: number) => path(run, { body: bodyOf(size * factor), inFlight: 4 });
-    const figures = await underLoad({ ...run, seconds: run.seconds / 2 }, [await load(1), await load(10)]);
+    const figures = await underLoad(run, [await load(1), await load(10)]);
     return growthLines(figures, { cpuMs: label });
   };
 }
@@ -18,6 +18,7 @@ export const payloads: Table = {
     'CPU time for an echo of 64 KiB and of 640 KiB, four in flight, in rounds of half the usual length. ' +
     'Records are each twenty levels deep. Calls from `/mcp` and the bridge go to a stdio server.',
   columns: GROWTH_COLUMNS,
+  roundShare: 1 / 2,
   rows: {
     prose: bySize('English text, to a provider', toProvider, prose),
     cjk: bySize('CJK text, to a provider', toProvider, cjk),
