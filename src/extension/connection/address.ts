@@ -3,7 +3,7 @@ import { t } from '../i18n/translate.js';
 export const DEFAULT_ADDRESS = 'ws://localhost:5005';
 const DEFAULT_PORT = '5005';
 const RELAY_PATH = '/api/plugins/mcp-hub';
-const RELAY_TIMEOUT_MS = 5000;
+const RELAY_TIMEOUT_MS = 15_000;
 
 /** One spelling for each hub, since a token is kept under its hub's address. */
 export function parseAddress(typed: string): string {
@@ -49,7 +49,11 @@ export async function findRelay(): Promise<Relay | undefined> {
   const response = await fetch(`${location.origin}${RELAY_PATH}/status`, {
     signal: AbortSignal.timeout(RELAY_TIMEOUT_MS),
   });
-  if (!response.ok) return undefined;
-  const { relay, problem } = (await response.json()) as { relay?: boolean; problem?: string };
+  if (response.status >= 500) throw new Error(response.statusText);
+  // Without the plugin, the answer is an error page.
+  const { relay, problem } = (await response.json().catch(() => ({}))) as {
+    relay?: boolean;
+    problem?: string;
+  };
   return relay ? { address: parseAddress(`${location.origin}${RELAY_PATH}/ws`), problem } : undefined;
 }

@@ -45,21 +45,21 @@ export class HubConnection {
   private relay: Relay | undefined;
   /** The connection in use or being opened. What an earlier one reports is ignored. */
   private current: HubClient | undefined;
+  private token: string | undefined;
   private attempt = 0;
   private retryMs = FIRST_RETRY_MS;
   private retryTimer: ReturnType<typeof setTimeout> | undefined;
 
   start(): void {
-    const tryNow = (): void => void (this.state === 'connected' || this.connect());
-    // Another tab has paired, or chosen another hub.
+    // Another tab has paired, unpaired or chosen another hub. A mere port change needs no new connection.
     addEventListener('storage', ({ key }) => {
       if (key !== STORAGE_KEY) return;
-      if (this.typedAddress && this.typedAddress !== this.address) void this.connect();
-      else tryNow();
+      const { address = this.address, tokens } = readSaved();
+      if (this.state !== 'connected' || tokens[address] !== this.token) void this.connect();
     });
     // Phones freeze the timers of a page in the background.
     document.addEventListener('visibilitychange', () => {
-      if (!document.hidden && this.state === 'offline') tryNow();
+      if (!document.hidden && this.state === 'offline') void this.connect();
     });
     void this.connect();
   }
@@ -143,8 +143,9 @@ export class HubConnection {
 
   /** A connection made only for the hub's first answer. A refusal is an answer without a token. */
   private async knock(protocols: string[]): Promise<{ address: string; token?: string | undefined }> {
-    const address = await this.locate();
+    let address = this.address;
     try {
+      address = await this.locate();
       const client = new HubClient(new WebSocket(address, protocols));
       const { token } = await client.welcome;
       client.close();
@@ -156,7 +157,7 @@ export class HubConnection {
   }
 
   private async locate(): Promise<string> {
-    const relay = this.typedAddress ? undefined : await findRelay().catch(() => this.relay);
+    const relay = this.typedAddress ? undefined : await findRelay();
     // Read after the wait, in which the user may have typed one.
     const { address } = readSaved();
     this.relay = address ? undefined : relay;
@@ -165,14 +166,15 @@ export class HubConnection {
 
   private async connect(): Promise<void> {
     const attempt = ++this.attempt;
-    clearTimeout(this.retryTimer);
-    const address = await this.locate();
+    const address = await this.locate().catch(() => undefined);
     if (attempt !== this.attempt) return;
+    // Without SillyTavern's answer, the default address would be a guess.
+    if (!address) return this.lose(false);
     this.address = address;
     if (isBlockedByHttps(address, location.protocol)) return this.drop('insecure');
     this.drop(this.state === 'connected' ? 'connecting' : this.state);
 
-    const token = readSaved().tokens[address];
+    const token = (this.token = readSaved().tokens[address]);
     let client: HubClient | undefined;
     try {
       client = this.current = new HubClient(
@@ -229,6 +231,7 @@ export class HubConnection {
   }
 
   private drop(state: ConnectionState): void {
+    clearTimeout(this.retryTimer);
     this.current?.close();
     this.current = this.client = this.status = undefined;
     this.state = state;

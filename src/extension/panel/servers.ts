@@ -23,9 +23,9 @@ function describeState({ state, toolCount: count }: ServerStatus): string {
 function serverRow(connection: HubConnection, name: string, refresh: () => void): View<ServerStatus> {
   const feedback = new Feedback();
   const request = (type: ServerRequest): void =>
-    feedback.run(
-      async () => void (await connection.requireClient().request(type, { name }).finally(refresh)),
-    );
+    feedback.run(async () => {
+      await connection.requireClient().request(type, { name }).finally(refresh);
+    });
 
   const isOn = checkbox(name, (wanted) => request(wanted ? 'enable_server' : 'disable_server'));
   const state = box('mcp-hub-state');

@@ -1,0 +1,50 @@
+import fc from 'fast-check';
+import t from 'tap';
+import {
+  addressAfterMove,
+  isBlockedByHttps,
+  parseAddress,
+} from '../../../src/extension/connection/address.js';
+
+await t.test('an address is read as people type it', async (t) => {
+  for (const [typed, address] of [
+    [' WS://LocalHost:5005/ ', 'ws://localhost:5005'],
+    ['192.168.1.20', 'ws://192.168.1.20:5005'],
+    ['hub.lan:80', 'ws://hub.lan'],
+    ['[::1]', 'ws://[::1]:5005'],
+    ['http://hub.lan:6000', 'ws://hub.lan:6000'],
+    ['HTTPS://example.com/hub?token=secret#x', 'wss://example.com/hub'],
+    ['httpbox:6000', 'ws://httpbox:6000'],
+  ] as const) {
+    t.equal(parseAddress(typed), address, typed);
+  }
+  for (const typed of [
+    'two words',
+    'ftp://hub.lan',
+    'ws://',
+    'ws://user:password@hub.lan',
+    'hub.lan:99999',
+  ]) {
+    t.throws(() => parseAddress(typed), /not a hub address/, typed);
+  }
+});
+
+await t.test('a saved address reads as itself', async (t) => {
+  const isStable = (url: string) => parseAddress(parseAddress(url)) === parseAddress(url);
+  t.doesNotThrow(() => fc.assert(fc.property(fc.webUrl(), isStable), { seed: 1 }));
+});
+
+await t.test('only an address that leads straight to the old port moves with it', async (t) => {
+  t.equal(addressAfterMove('ws://localhost:5005', 5005, 6000), 'ws://localhost:6000');
+  t.equal(addressAfterMove('ws://localhost:15005', 5005, 6000), undefined);
+  t.equal(addressAfterMove('wss://example.com:5005', 5005, 6000), undefined);
+  t.equal(addressAfterMove('ws://localhost:5005/api/plugins/mcp-hub/ws', 5005, 6000), undefined);
+});
+
+await t.test('an https page may use wss://, or ws:// on its own computer', async (t) => {
+  t.ok(isBlockedByHttps('ws://192.168.1.20:5005', 'https:'));
+  t.ok(isBlockedByHttps('ws://localhost.example.com', 'https:'));
+  t.notOk(isBlockedByHttps('ws://localhost:5005', 'https:'));
+  t.notOk(isBlockedByHttps('wss://example.com', 'https:'));
+  t.notOk(isBlockedByHttps('ws://192.168.1.20:5005', 'http:'));
+});
