@@ -37,7 +37,8 @@ class UwsExchange implements HttpExchange {
     if (this.isClosed) return;
     this.response.cork(() => {
       this.writeHead(status, headers);
-      if (this.head.method === 'HEAD') this.response.endWithoutBody(Buffer.byteLength(body));
+      // Given a length, version 20.51 would keep waiting for that many bytes.
+      if (this.head.method === 'HEAD') this.response.endWithoutBody();
       else this.response.end(body);
     });
     this.close();

@@ -17,23 +17,25 @@ export class Session {
   callsInFlight = 0;
   lastUsedAt: number = performance.now();
   readonly replies: Set<Reply> = new Set();
-  /** For cancellation. If a client repeats the id of an open request, the later one has it. */
-  private readonly byRequestId = new Map<unknown, Reply>();
+  /** For cancellation. A careless client may repeat the id of an open request. */
+  private readonly byRequestId = new Map<unknown, Set<Reply>>();
 
   constructor(readonly subscriber: Subscriber) {}
 
   adopt(reply: Reply): void {
     this.replies.add(reply);
-    this.byRequestId.set(reply.id, reply);
+    const namesakes = this.byRequestId.get(reply.id) ?? new Set();
+    this.byRequestId.set(reply.id, namesakes.add(reply));
     reply.closed.listen(() => {
       this.lastUsedAt = performance.now();
       this.replies.delete(reply);
-      if (this.byRequestId.get(reply.id) === reply) this.byRequestId.delete(reply.id);
+      namesakes.delete(reply);
+      if (namesakes.size === 0) this.byRequestId.delete(reply.id);
     });
   }
 
   cancel(requestId: string | number): void {
-    this.byRequestId.get(requestId)?.cancel();
+    for (const reply of this.byRequestId.get(requestId) ?? []) reply.cancel();
   }
 }
 
