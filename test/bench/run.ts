@@ -90,8 +90,12 @@ async function runRow(id: string, row: string): Promise<Line[]> {
   }
 }
 
-for (const signal of ['SIGINT', 'SIGTERM']) {
-  process.on(signal, () => void closeAllScopes().finally(() => process.exit(1)));
+// However the run is cut short, it leaves no program running.
+for (const event of ['SIGINT', 'SIGTERM', 'uncaughtException']) {
+  process.on(event, (cause) => {
+    console.error('Stopping:', cause);
+    void closeAllScopes().finally(() => process.exit(1));
+  });
 }
 
 console.log(describeRun());

@@ -145,6 +145,7 @@ export async function connectSse(scope: Scope, port: number): Promise<McpClient>
 export function connectStdio(child: ChildProcess): Promise<McpClient> {
   const replies = new Replies();
   createInterface(child.stdout!).on('line', (line) => deliver(replies, line));
+  child.stdin!.on('error', (error) => replies.fail(error));
   child.on('exit', (status) => replies.fail(new Error(`The bridge exited with status ${status}.`)));
   return initialize(async (message, id) => {
     gatherWrites(child.stdin!);

@@ -62,7 +62,7 @@ async function inSillyTavern(run: Run): Promise<Line[]> {
       });
       const searching = await elapsedMs(async () => {
         await search.fill(tools.at(-1)!.name);
-        await tab.panel.getByText('1/1', { exact: true }).waitFor();
+        await untilPanelShows(tab, '1/1');
       });
       await search.clear();
       await tab.showExtensions(false);
