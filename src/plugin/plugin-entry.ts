@@ -8,6 +8,8 @@ import { hubAnswers } from './hub-address.js';
 import { HubChild } from './hub-child.js';
 import { relay } from './relay.js';
 
+/** Ctrl+C reaches the hub itself, which may be gone just before SillyTavern tells the plugin to stop. */
+const STOP_NOTICE_MS = 500;
 const FIRST_RETRY_MS = 1000;
 const LAST_RETRY_MS = 30_000;
 
@@ -53,6 +55,7 @@ export class Plugin {
       if (this.isStopped) return tried();
       const startedAt = performance.now();
       const reason = await this.runChild(tried);
+      await delay(STOP_NOTICE_MS);
       if (this.isStopped) return tried();
       const problem = `The hub has stopped, and will be started again. ${reason}`;
       if (problem !== this.whyAbsent) say(problem);
