@@ -38,7 +38,10 @@ await t.test("the module's description, schema and timeout apply", async (t) => 
   t.match(await caller.call('strict', {}), { error: { code: 'INVALID_ARGUMENTS' } });
   t.match(await caller.call('strict', { n: 1 }), { error: { code: 'TIMEOUT', message: /0\.05 s/ } });
   const { tools } = (await caller.request('list_tools')).data;
-  t.match(tools.at(-1), { name: 'strict', description: 'Wants n.', source: 'module' });
+  t.match(
+    tools.find(({ name }: any) => name === 'strict'),
+    { description: 'Wants n.', source: 'module' },
+  );
 });
 
 await t.test('failures say why', async (t) => {

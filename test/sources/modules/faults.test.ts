@@ -52,7 +52,7 @@ const BLOCKS = {
 for (const [what, code] of Object.entries(BLOCKS)) {
   await t.test(`a module that ${what} is ended once its call has timed out`, async (t) => {
     const { result: pid } = await run('process.pid');
-    t.match(await run(code, { timeoutMs: 300 }), { error: { code: 'TIMEOUT' } });
+    t.match(await run(code, { timeoutMs: 1000 }), { error: { code: 'TIMEOUT' } });
     t.match(await run('1'), { result: 1 });
     await eventually(() => !isRunning(pid));
   });

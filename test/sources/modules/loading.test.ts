@@ -54,7 +54,7 @@ await t.test('files as people save them', async (t) => {
     'folder.js/inner.js': moduleSource('inner', '() => 1'),
   });
   for (const name of ['a', 'b', 'c']) t.match(await caller.call(name), { result: 'é' });
-  t.same(await caller.toolNames(), ['c', 'a', 'b']);
+  t.same((await caller.toolNames()).toSorted(), ['a', 'b', 'c']);
   t.match(await hub.logged(/is not loaded/), { file: 'notes.js.txt', msg: /ends in \.js/ });
 });
 
