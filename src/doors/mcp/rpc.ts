@@ -3,8 +3,9 @@ import type { Limits } from '../../core/limits.js';
 import type { McpObject } from '../../core/servers.js';
 import { readJson } from '../../json/read.js';
 import { MAX_PARSED_VALUES, type RawFields } from '../../json/scan.js';
+import { isObject } from '../../model/json-value.js';
 
-export const PARSE_ERROR = -32700;
+const PARSE_ERROR = -32700;
 export const INVALID_REQUEST = -32600;
 export const METHOD_NOT_FOUND = -32601;
 export const INVALID_PARAMS = -32602;
@@ -41,10 +42,6 @@ interface BadMessage {
 const ARGUMENTS: RawFields = { within: 'params', keys: ['arguments'] };
 const NOTHING: McpObject = {};
 const SHAPE = 'Send one {"jsonrpc": "2.0", "id": …, "method": …, "params": {…}} in each request.';
-
-export function isObject(value: unknown): value is McpObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 /** A larger number would come back altered. */
 export function isRequestId(value: unknown): value is RequestId {

@@ -50,9 +50,14 @@ class RequestCaller implements Caller {
     if (outcome.failure?.code === 'TOOL_NOT_FOUND' && !call.tool) {
       return reply.error({ code: INVALID_PARAMS, message: outcome.failure.message });
     }
-    const result = toolResult(outcome, call.tool?.definition.mcpFields !== undefined, this.era);
-    if (result instanceof Promise) result.then((ready) => reply.result(ready)).catch(this.onFault);
-    else reply.result(result);
+    try {
+      const result = toolResult(outcome, call.tool?.definition.mcpFields !== undefined, this.era);
+      if (result instanceof Promise) result.then((ready) => reply.result(ready)).catch(this.onFault);
+      else reply.result(result);
+    } catch (error) {
+      // Such as a result nested too deeply to write again. It must not reach the hub, which is ending the call.
+      this.onFault(error);
+    }
   }
 }
 

@@ -2,10 +2,10 @@
 import type { McpObject } from '../../core/servers.js';
 import type { Tool } from '../../core/tool.js';
 import { RawJson } from '../../json/raw-json.js';
+import { isObject } from '../../model/json-value.js';
 import { danglingReference } from '../../schema/references.js';
 import { subschemasOf } from '../../schema/subschemas.js';
 import type { Era } from './eras.js';
-import { isObject } from './rpc.js';
 import { ToolSchema } from './sdk-schemas.js';
 
 /** It asks a client to repeat an argument in a header, which is for the hop that declared it. */

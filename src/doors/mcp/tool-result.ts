@@ -4,8 +4,8 @@ import type { McpObject } from '../../core/servers.js';
 import { RawJson } from '../../json/raw-json.js';
 import { readJson } from '../../json/read.js';
 import type { RawFields } from '../../json/scan.js';
+import { isObject } from '../../model/json-value.js';
 import { stamped, type Era } from './eras.js';
-import { isObject } from './rpc.js';
 
 const PAYLOADS: RawFields = { keys: ['content', 'structuredContent'] };
 const RESULT_KEYS = new Set(['content', 'structuredContent', 'isError', '_meta']);

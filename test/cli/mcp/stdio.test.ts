@@ -25,9 +25,19 @@ for (const mode of ['legacy', { pin: '2026-07-28' }] as const) {
     await provider.provide('slow');
     let changes = 0;
     let updates = 0;
-    const listChanged = { tools: { autoRefresh: false, debounceMs: 0, onChanged: () => void changes++ } };
+    const listChanged = {
+      tools: {
+        autoRefresh: false,
+        debounceMs: 0,
+        onChanged: () => {
+          changes++;
+        },
+      },
+    };
     const client = new Client(CLIENT_INFO, { versionNegotiation: { mode }, listChanged });
-    client.setNotificationHandler('notifications/resources/updated', () => void updates++);
+    client.setNotificationHandler('notifications/resources/updated', () => {
+      updates++;
+    });
     t.teardown(() => client.close());
     const entry = JSON.parse((await first.cli(['client-config'])).stdout).mcpServers['mcp-hub'];
     await client.connect(new StdioClientTransport({ ...entry, stderr: 'ignore' }));
@@ -60,7 +70,7 @@ for (const mode of ['legacy', { pin: '2026-07-28' }] as const) {
 }
 
 await t.test('piped lines are all answered, each on one line', async (t) => {
-  const hub = await startHub(t);
+  const hub = await startHub(t, { config: { limits: { maxMessageBytes: 10_000 } } });
   const provider = await hub.guest([]);
   await provider.provide('pretty');
   const call = line({ id: 2, method: 'tools/call', params: { name: 'pretty' } });
@@ -75,6 +85,10 @@ await t.test('piped lines are all answered, each on one line', async (t) => {
     { id: 1, result: { serverInfo: { name: 'mcp-hub' } } },
     { id: 2, result: { structuredContent: { a: 1 } } },
   ]);
+
+  const large = line({ id: 3, method: 'ping', params: { padding: 'x'.repeat(5_000_000) } });
+  const tooLarge = await hub.cli(['stdio'], { input: `${GREETING}\n${large}\n` });
+  t.match(answersIn(tooLarge.stdout)[1], { id: 3, error: { message: /maxMessageBytes/ } });
 
   const refused = await hub.cli(['stdio'], { input: GREETING, env: { MCP_HUB_TOKEN: 'wrong' } });
   t.match(answersIn(refused.stdout), [{ id: 1, error: { message: /not this hub's token/ } }]);

@@ -3,9 +3,20 @@ import { onEachEngine } from '../../support/engines.js';
 import { openSession, STATELESS_META } from '../../support/mcp.js';
 
 const METHODS = [
-  ...['initialize', 'ping', 'server/discover', 'tools/list', 'tools/call', 'prompts/list', 'prompts/get'],
-  ...['resources/read', 'resources/subscribe', 'resources/unsubscribe', 'completion/complete'],
-  ...['notifications/cancelled', 'constructor', '__proto__'],
+  'initialize',
+  'ping',
+  'server/discover',
+  'tools/list',
+  'tools/call',
+  'prompts/list',
+  'prompts/get',
+  'resources/read',
+  'resources/subscribe',
+  'resources/unsubscribe',
+  'completion/complete',
+  'notifications/cancelled',
+  'constructor',
+  '__proto__',
 ];
 const mostly = (...usual: unknown[]) =>
   fc.oneof({ weight: 5, arbitrary: fc.constantFrom(...usual) }, fc.jsonValue({ maxDepth: 2 }));
