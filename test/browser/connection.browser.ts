@@ -1,0 +1,182 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import t from 'tap';
+import { WebSocketServer } from 'ws';
+import { startHub, temporaryFolder } from '../support/hub.js';
+import { freePort } from '../support/ports.js';
+import { eventually } from '../support/wait.js';
+import { listen } from './support/listen.js';
+import { openSection, press, shows } from './support/panel.js';
+import { startStage } from './support/stage.js';
+
+const home = temporaryFolder(t);
+const stage = await startStage(t, {
+  paired: false,
+  hub: { home, args: [], config: { port: await freePort() } },
+});
+const { tab, page, model, tavern, browser } = stage;
+const { panel } = tab;
+let { hub } = stage;
+const root = t;
+const restartHub = async () => (hub = await startHub(root, { home, args: [] }));
+const printedCodes = () => hub.records.flatMap((record) => record.pairingCode ?? []);
+
+async function typeAddress(address: string) {
+  await panel.getByLabel('Hub address').fill(address);
+  await page.keyboard.press('Enter');
+}
+
+await t.test('from install to a tool call: the code, then one button', async (t) => {
+  await tab.openPanel();
+  await shows(panel, 'This browser is not paired');
+  await panel.getByLabel('Pairing code').fill('AAAA-AAAA');
+  await press(panel, 'Pair');
+  await shows(panel, 'That code is wrong, used or too old');
+
+  await panel.getByLabel('Pairing code').fill(` ${printedCodes()[0].toLowerCase()} `);
+  await page.keyboard.press('Enter');
+  await shows(panel, 'Connected · 1 client');
+  await press(panel, 'Turn on function calling');
+  await panel.locator('.mcp-hub-notice').waitFor({ state: 'hidden' });
+
+  model.script({ name: 'roll_dice', args: { notation: '1d1+41' } }, 'Rolled.');
+  await tab.startTurn('Roll for me.');
+  await page.getByText('Always allow', { exact: true }).click();
+  await tab.untilReply('Rolled.');
+  t.match(model.toolResults, [/42/]);
+});
+
+await t.test('the token outlasts a reload, and stays out of the settings', async (t) => {
+  const settings = () => readFileSync(join(tavern.userFolder, 'settings.json'), 'utf8');
+  await eventually(() => settings().includes('roll_dice'));
+  t.notMatch(settings(), hub.token);
+  await tab.load();
+  await tab.untilState('connected');
+  await tab.openPanel();
+});
+
+await t.test('the client count is live', async (t) => {
+  const guest = await hub.guest();
+  await t.resolves(shows(panel, 'Connected · 2 clients'));
+  guest.socket.close();
+  await t.resolves(shows(panel, 'Connected · 1 client'));
+});
+
+await t.test("each of SillyTavern's settings that stops tools is named", async (t) => {
+  const change = (selector: string, value: string) =>
+    page.evaluate(`void $('${selector}').val('${value}').trigger('input').trigger('change')`);
+  for (const [selector, bad, good, line] of [
+    ['#custom_prompt_post_processing', 'strict', '', 'Prompt Post-Processing removes tools'],
+    ['#n_openai', '2', '1', 'Multiple swipes per generation'],
+    ['#main_api', 'textgenerationwebui', 'openai', 'Text Completion cannot call tools'],
+  ] as const) {
+    await change(selector, bad);
+    await t.resolves(shows(panel, line), line);
+    await change(selector, good);
+    await panel.locator('.mcp-hub-notice').waitFor({ state: 'hidden' });
+  }
+});
+
+await t.test('it says when the hub is not running, and reconnects by itself', async (t) => {
+  await hub.stop();
+  await t.resolves(shows(panel, 'The hub is not running at ws://localhost:5005: start it'));
+  await restartHub();
+  await t.resolves(shows(panel, 'roll_dice'));
+  await tab.untilState('connected');
+});
+
+await t.test('when its token is refused it offers pairing, and has a new code printed', async (t) => {
+  await hub.cli(['token', '--rotate']);
+  await tab.untilState('unpaired');
+  const before = printedCodes().length;
+  await press(panel, 'Print a new code');
+  await shows(panel, 'Look in the hub’s window');
+  await eventually(() => printedCodes().length > before);
+  await panel.getByLabel('Pairing code').fill(printedCodes().at(-1));
+  await press(panel, 'Pair');
+  await t.resolves(tab.untilState('connected'));
+});
+
+await t.test('another address is never sent the token', async (t) => {
+  const server = createServer();
+  const port = await listen(t, server);
+  const connection = once(new WebSocketServer({ server }), 'connection');
+  await typeAddress(`127.0.0.1:${port}`);
+  const [, request] = await connection;
+  t.equal(request.headers['sec-websocket-protocol'], 'mcp-hub');
+
+  await typeAddress('not an address');
+  await shows(panel, 'That is not a hub address');
+  await typeAddress('');
+  await tab.untilState('connected');
+});
+
+await t.test('it sets the log level and the port, and follows the hub there', async (t) => {
+  await typeAddress(`http://localhost:${hub.port}/`);
+  await tab.untilState('unpaired');
+  await tab.pair(hub);
+  const settings = await openSection(panel, 'Hub settings');
+  await settings.getByLabel('Log level').selectOption('debug');
+  await shows(settings, 'Saved.');
+
+  await settings.getByLabel('Port').fill(String(tavern.port));
+  await press(settings, 'Apply');
+  await shows(settings, 'already in use');
+  const port = await freePort();
+  await settings.getByLabel('Port').fill(String(port));
+  await press(settings, 'Apply');
+  await eventually(
+    async () => (await panel.getByLabel('Hub address').inputValue()) === `ws://localhost:${port}`,
+  );
+  await shows(settings, 'Saved.');
+  t.match(JSON.parse(readFileSync(join(home, 'config.json'), 'utf8')), { port, logLevel: 'debug' });
+
+  await hub.stop();
+  await tab.untilState('offline');
+  hub = await startHub(root, { home, args: ['--log-level', 'warn'] });
+  await tab.untilState('connected');
+  await shows(settings, 'Fixed by --log-level');
+  t.ok(await settings.getByLabel('Log level').isDisabled());
+});
+
+await t.test('it gives a code for another device, which pairs from a plain-http LAN page', async (t) => {
+  await press(panel, 'Add another device');
+  const code = /\w{4}-\w{4}/.exec(await panel.getByText('on the other device').innerText())![0];
+  const phone = await browser.open(`http://tavern.test:${tavern.port}`);
+  await phone.openPanel();
+  await phone.panel.getByLabel('Pairing code').fill(code);
+  await phone.panel.getByLabel('Hub address').fill(`hub.test:${hub.port}`);
+  await press(phone.panel, 'Pair');
+  await t.resolves(phone.untilState('connected'));
+  await phone.page.context().close();
+});
+
+await t.test('"Forget this hub" removes the token, in every tab', async (t) => {
+  await typeAddress('');
+  browser.defaultHubPort = hub.port;
+  await tab.untilState('connected');
+  const other = await tab.duplicate();
+  await other.untilState('connected');
+  await press(panel, 'Forget this hub');
+  await tab.untilState('unpaired');
+  await other.untilState('unpaired');
+  await other.page.close();
+  const { tokens } = JSON.parse(await page.evaluate(() => localStorage.getItem('mcp-hub')!));
+  t.same(Object.keys(tokens), [`ws://localhost:${hub.port}`]);
+});
+
+await t.test('an https page says why it cannot use a ws:// hub', async (t) => {
+  await page.route('https://tavern.test/**', async (route) => {
+    const url = route.request().url().replace('https://tavern.test', tavern.url);
+    await route.fulfill({ response: await route.fetch({ url }) });
+  });
+  await tab.load('https://tavern.test/');
+  await tab.openPanel();
+  await typeAddress(`ws://hub.test:${hub.port}`);
+  await t.resolves(shows(panel, `This https page may not connect to ws://hub.test:${hub.port}`));
+  await page.unrouteAll({ behavior: 'ignoreErrors' });
+});
+
+t.same(tab.errors, []);
