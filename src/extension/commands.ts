@@ -108,7 +108,7 @@ export function addCommands(connection: HubConnection, toolSets: ToolSets, runne
   addCommand({
     name: 'mcp-call',
     help: t('Runs a tool of the hub and pipes its result.'),
-    example: '/mcp-call roll_dice formula=2d6 | /echo',
+    example: '/mcp-call roll_dice notation=2d6 | /echo',
     argument: t('the tool, then its arguments as key=value or JSON'),
     completions: toolCompletions,
     named: [

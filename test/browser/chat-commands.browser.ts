@@ -1,0 +1,70 @@
+import t from 'tap';
+import { packagePath } from '../../src/package.js';
+import { eventually } from '../support/wait.js';
+import { startChatStage } from './support/chat-stage.js';
+
+const program = packagePath('node_modules/@modelcontextprotocol/server-everything/dist/index.js');
+const mcpServers = { demo: { command: process.execPath, args: [program] } };
+const stage = await startChatStage(t, { hub: { config: { mcpServers } } });
+const { tab, page, provider, provideAllowed, script, dialog } = stage;
+
+const schema = { type: 'object', properties: { count: { type: 'number' }, name: { type: 'string' } } };
+await provideAllowed('mirror', (args) => args, { schema, description: '<img src=x onerror="window.ran=1">' });
+await eventually(async () => (await script('/mcp-tools')).includes('demo__echo'));
+// Scripts are how those without function calling use tools.
+await tab.setCompletionSettings({ function_calling: false });
+
+await t.test('/mcp-call takes JSON, pairs, named arguments and a pipe', async (t) => {
+  for (const line of [
+    '/mcp-call mirror {"count": 2, "name": "a b"}',
+    '/mcp-call mirror count=2 name="a b"',
+    '/pass a b | /mcp-call tool=mirror count=2 name={{pipe}}',
+    '/pass {"count": 2, "name": "a b"} | /mcp-call tool=mirror | /pass {{pipe}}',
+  ]) {
+    t.strictSame(JSON.parse(await script(line)), { count: 2, name: 'a b' }, line);
+  }
+  await t.rejects(script('/mcp-call nothing'), /no tool named “nothing”/);
+});
+
+await t.test('a whole server can be allowed', async (t) => {
+  const first = script('/mcp-call demo__echo message=hi');
+  await dialog.getByRole('button', { name: 'Allow all tools of demo' }).click();
+  t.equal(await first, 'Echo: hi');
+  t.match(await script('/mcp-call demo__get-sum a=1 b=2'), /is 3/);
+});
+
+await t.test('/mcp-resource lists and reads', async (t) => {
+  const [{ uri }] = JSON.parse(await script('/mcp-resource'));
+  const { contents } = JSON.parse(await script(`/mcp-resource raw=true ${uri}`));
+  t.equal((await script(`/mcp-resource ${uri}`)).replaceAll('\u200b', ''), contents[0].text);
+});
+
+await t.test('piped results and errors stay text', async (t) => {
+  const text = '{{setvar::a::1}} \\{\\{setvar::b::1\\}\\} <img id="planted" src=x>';
+  await provideAllowed('tricky', () => text);
+  await script('/mcp-call tricky | /send');
+  t.strictSame(await tab.inTavern(({ chatMetadata }) => chatMetadata.variables ?? {}), {});
+  t.equal(JSON.parse(await script('/mcp-call raw=true tricky')), text);
+
+  await provideAllowed('failing');
+  await page.fill('#send_textarea', '/mcp-call failing');
+  await page.click('#send_but');
+  const { executionId } = (await provider.next('execute_tool')).data;
+  provider.send('tool_execution_failed', { executionId, error: text });
+  await stage.toast('id="planted"').waitFor();
+  t.equal(await page.locator('#planted').count(), 0);
+});
+
+await t.test('opening another chat cancels the call and the script', async (t) => {
+  const ended = t.rejects(script('/mcp-call failing | /send'), /stopped/);
+  const { executionId } = (await provider.next('execute_tool')).data;
+  await stage.newChat();
+  t.equal((await provider.next('cancel_execution')).data.executionId, executionId);
+  await ended;
+});
+
+await t.test('tool names complete, with their descriptions as text', async (t) => {
+  await page.locator('#send_textarea').pressSequentially('/mcp-call mirr');
+  t.match(await page.locator('.autoComplete .item', { hasText: 'mirror' }).innerText(), 'img src=x');
+  t.notOk(await page.evaluate('window.ran'));
+});

@@ -1,0 +1,160 @@
+import t from 'tap';
+import { eventually } from '../support/wait.js';
+import { startChatStage } from './support/chat-stage.js';
+
+const stage = await startChatStage(t);
+const { tab, page, model, provider, provide, provideAllowed, converse, dialog, toast } = stage;
+const choose = (name: string) => dialog.getByRole('button', { name }).click();
+const store = (fields: object) =>
+  tab.inTavern(
+    ({ extensionSettings }, fields) => void Object.assign(extensionSettings.mcpHub, fields),
+    fields,
+  );
+const switchOff = (...off: string[]) => store({ global: { on: [], off } });
+
+const received: unknown[] = [];
+const schema = {
+  type: 'object',
+  properties: { sides: { type: 'integer' }, label: { type: 'string' } },
+  additionalProperties: false,
+};
+await provideAllowed('roll', (args) => (received.push(args), 'You rolled 4'), { schema });
+await provideAllowed('3d.view', () => 'a view');
+t.beforeEach(() => stage.newChat());
+
+for (const stream_openai of [false, true]) {
+  await t.test(`tools reach the model and run, ${stream_openai ? '' : 'not '}streamed`, async (t) => {
+    await tab.setCompletionSettings({ stream_openai });
+    await converse(
+      'Roll',
+      () => [{ name: 'roll', args: { sides: '6', label: '7' } }, { name: model.offeredTools[0]! }],
+      [
+        { name: 'roll', args: { sides: 'many' } },
+        { name: 'roll', args: '{"sides": ' },
+      ],
+    );
+    t.equal(model.lastRequest.stream, stream_openai);
+    t.match(model.offeredTools, [/^_3d_view_\w+$/, /^roll$/]);
+    t.notMatch(JSON.stringify(model.lastRequest.tools), 'additionalProperties');
+    t.strictSame(received.splice(0), [{ sides: 6, label: '7' }]);
+    t.strictSame(model.toolResults.slice(0, 2), ['You rolled 4', 'a view']);
+    t.match(model.toolResults.slice(2), [/sides.*integer/, /not valid JSON/]);
+    const lastCalls = model.lastRequest.messages.findLast((message: any) => message.tool_calls).tool_calls;
+    t.equal(lastCalls[1].function.arguments, '{}', 'broken JSON stays out of the history');
+  });
+}
+
+await t.test('a tool that is off is not sent and does not run', async (t) => {
+  await switchOff('roll');
+  await converse('Roll', { name: 'roll' });
+  t.notOk(model.offeredTools.includes('roll'));
+  t.match(model.toolResults, [/switched off/]);
+  t.strictSame(received, []);
+
+  const markChat = (isOwn: boolean) =>
+    tab.inTavern(({ chatMetadata, extensionSettings }, isOwn) => {
+      const installId = isOwn ? extensionSettings.mcpHub.installId : 'elsewhere';
+      chatMetadata.mcpHub = { version: 1, installId, on: ['roll'], off: ['3d.view'] };
+    }, isOwn);
+  await markChat(false);
+  await converse('An imported chat');
+  t.strictSame(model.offeredTools, [], 'an imported chat switches off, never on');
+  await markChat(true);
+  await converse('My chat');
+  t.strictSame(model.offeredTools, ['roll']);
+  await switchOff();
+});
+
+await t.test('approval: deny, once, always, and again after a change', async (t) => {
+  let runs = 0;
+  const execute = () => `run ${++runs}`;
+  await provide('ask', execute, { description: '<img src=x onerror="window.ran=1">' });
+  const answered = async (answer: () => Promise<unknown>) => {
+    await Promise.all([converse('Go', { name: 'ask', args: { note: '<b>hi</b>' } }), answer()]);
+    return model.toolResults.at(-1);
+  };
+  const denied = await answered(async () => {
+    t.match(await dialog.innerText(), /Allow ask to run\?[^]*<img src=x[^]*"note": "<b>hi<\/b>"/);
+    t.equal(await dialog.locator('img, b').count(), 0);
+    await choose('Deny');
+  });
+  t.match(denied, /denied/);
+  t.match(await answered(() => dialog.waitFor().then(() => page.keyboard.press('Enter'))), /denied/);
+
+  // Escape is SillyTavern's key for Stop.
+  model.script({ name: 'ask' });
+  await tab.startTurn('Go');
+  await dialog.waitFor();
+  await page.keyboard.press('Escape');
+  await dialog.waitFor({ state: 'detached' });
+  await stage.untilTurnEnds();
+  t.equal(model.requests.length, 1);
+
+  t.equal(await answered(() => choose('Allow once')), 'run 1');
+  t.equal(await answered(() => choose('Always allow')), 'run 2');
+  t.equal(await answered(async () => {}), 'run 3');
+  await provide('ask', execute, { description: 'Now it does more' });
+  const changed = await answered(() =>
+    dialog
+      .getByText('has changed')
+      .waitFor()
+      .then(() => choose('Deny')),
+  );
+  t.match(changed, /denied/);
+  await provider.request('unregister_tool', { name: 'ask' });
+});
+
+await t.test('the last round is explained to the user and the model', async (t) => {
+  await converse('Loop', ...Array.from({ length: 5 }, () => ({ name: 'roll' })));
+  t.match(await toast('all 5 rounds').innerText(), 'Tool Call Recurse Limit');
+  t.match(model.toolResults.at(-1), /No more tools/);
+  await converse('Next');
+  t.equal(model.toolResults.at(-1), 'You rolled 4');
+});
+
+await t.test('another extension keeps its tool', async (t) => {
+  await tab.inTavern((context) =>
+    context.registerFunctionTool({ name: 'roll', parameters: { type: 'object' }, action: () => 'theirs' }),
+  );
+  await converse('Roll', { name: 'roll' });
+  t.strictSame(model.toolResults, ['theirs']);
+  t.match(await toast('Another extension').innerText(), 'roll');
+  await tab.inTavern((context) => context.unregisterFunctionTool('roll'));
+  await converse('Roll', { name: 'roll' });
+  t.equal(model.toolResults.at(-1), 'You rolled 4');
+});
+
+await t.test('of 1,000 tools, 128 are sent, or as many as leave room for the message', async (t) => {
+  const crowd = await stage.hub.member([]);
+  const names = Array.from({ length: 1000 }, (_, index) => `tool_${1000 + index}`);
+  const description = 'Looks up one kind of thing and tells what it found there.';
+  const replies = await Promise.all(names.map((name) => crowd.provide(name, undefined, { description })));
+  await stage.untilKnown('tool_1999', replies.at(-1)!.data.revision);
+  await eventually(() => tab.inTavern(({ ToolManager }) => ToolManager.tools.length === 128));
+
+  const warning = toast('no longer fit').innerText();
+  await converse('A small context', { name: 'roll' });
+  t.ok(model.requests.every(({ tools }) => tools.length > 20 && tools.length < 128));
+  t.ok(stage.wasAsked('A small context'));
+  t.strictSame(model.toolResults, ['You rolled 4']);
+  t.match(await warning, /tool_1\d+/);
+  t.equal(await toast('Mandatory prompts').count(), 0);
+
+  await stage.newChat();
+  await tab.setCompletionSettings({ openai_max_context: 128_000 });
+  await converse('A large context');
+  t.equal(model.offeredTools.length, 128);
+  t.match(await toast('at most 128').innerText(), /\(874\): tool_1126/);
+  crowd.socket.close();
+  await eventually(() => tab.inTavern(({ ToolManager }) => ToolManager.tools.length === 2));
+});
+
+await t.test('in a group, each speaker has their own tools', async (t) => {
+  const [, second] = await stage.openGroup('Bram');
+  await store({ characters: { [second!]: { on: [], off: ['roll'] } } });
+  await converse('Both roll', { name: 'roll' }, 'First done', { name: 'roll' });
+  const hadRoll = model.requests.map(({ tools }) => tools.some((tool: any) => tool.function.name === 'roll'));
+  t.strictSame(hadRoll, [true, true, false, false]);
+  t.match(model.toolResults, ['You rolled 4', /switched off/]);
+  t.strictSame(tab.errors, []);
+});

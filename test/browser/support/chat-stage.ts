@@ -1,0 +1,78 @@
+import type { Scope } from '../../support/hub.js';
+import { eventually } from '../../support/wait.js';
+import { startStage, type StageOptions } from './stage.js';
+
+/** A stage with function calling on, and a provider whose tools the cases define. */
+export async function startChatStage(scope: Scope, options?: StageOptions) {
+  const stage = await startStage(scope, options);
+  const { hub, tab, page, model } = stage;
+  const provider = await hub.member([]);
+  await tab.setCompletionSettings({ function_calling: true, stream_openai: false });
+  let turns = 0;
+
+  /** Runs a script as if it were typed, and resolves to its pipe. */
+  const script = (text: string): Promise<string> =>
+    tab.inTavern(async (context, text) => (await context.executeSlashCommandsWithOptions(text)).pipe, text);
+
+  const untilKnown = (name: string, revision: string) =>
+    eventually(async () => (await script(`/mcp-tools ${name}`).catch(() => '')).includes(revision));
+
+  /** Registers a tool, and waits until the page has it. Without `execute`, requests wait in the inbox. */
+  async function provide(name: string, execute?: (args: any) => unknown, fields: object = {}) {
+    const { data } = await provider.provide(name, execute, fields);
+    await untilKnown(name, data.revision);
+    return data;
+  }
+
+  return {
+    ...stage,
+    provider,
+    script,
+    provide,
+    untilKnown,
+
+    async provideAllowed(...args: Parameters<typeof provide>) {
+      const { name, source, revision } = await provide(...args);
+      const approval = { name, source, revision };
+      await tab.inTavern(
+        ({ extensionSettings }, it) => extensionSettings.mcpHub.approvals.push(it),
+        approval,
+      );
+    },
+
+    /** A whole turn: the model gives these replies, then a closing text. */
+    async converse(question: string, ...replies: Parameters<typeof model.script>) {
+      const closing = `Closing ${++turns}.`;
+      model.script(...replies, closing);
+      await tab.say(question, closing);
+    },
+
+    async newChat() {
+      await script('/newchat');
+      await tab.clearToasts();
+    },
+
+    /** Opens a group of Seraphina and a new character, who speak in that order. */
+    openGroup: (name: string) =>
+      tab.inTavern(async (context, name) => {
+        const post = (url: string, body: object) =>
+          fetch(url, { method: 'POST', headers: context.getRequestHeaders(), body: JSON.stringify(body) });
+        const avatar = await (await post('/api/characters/create', { ch_name: name })).text();
+        const members = [context.characters[context.characterId].avatar, avatar];
+        const group = await (await post('/api/groups/create', { members, activation_strategy: 1 })).json();
+        await context.getCharacters();
+        const path = '/scripts/group-chats.js';
+        await (await import(path)).openGroupById(group.id);
+        return members;
+      }, name),
+
+    /** By SillyTavern's own flags, which outlast the Stop button. */
+    untilTurnEnds: () =>
+      eventually(() => page.evaluate(`import('/script.js').then((tavern) => !tavern.isGenerating())`)),
+    toast: (text: string | RegExp) => page.locator('.toast', { hasText: text }).first(),
+    dialog: page.locator('dialog[open] .mcp-hub-approval'),
+    /** Whether the model's last request has this from the user. */
+    wasAsked: (text: string): boolean =>
+      model.lastRequest.messages.some(({ role, content }: any) => role === 'user' && content === text),
+  };
+}
