@@ -37,15 +37,16 @@ async function stopAndGoOn(t: any, replies: string[] = []) {
 }
 
 for (const stream_openai of [false, true]) {
-  await tab.setCompletionSettings({ stream_openai });
-  await t.test(`Stop ends the turn, and the next is normal (streamed: ${stream_openai})`, (t) =>
-    stopAndGoOn(t),
-  );
+  await t.test(`Stop ends the turn, and the next is normal (streamed: ${stream_openai})`, async (t) => {
+    await tab.setCompletionSettings({ stream_openai });
+    await stopAndGoOn(t);
+  });
 
   for (const moment of ['a call', 'the request after a call']) {
     await t.test(
       `changing chat during ${moment} writes nothing there (streamed: ${stream_openai})`,
       async (t) => {
+        await tab.setCompletionSettings({ stream_openai });
         await converse('The other chat');
         const [other, before] = [await chatId(), await messages()];
         await stage.newChat();
@@ -87,6 +88,7 @@ await t.test('Stop between a round and the next request', async (t) => {
 });
 
 await t.test('Stop while the calls stream in runs none', async (t) => {
+  await tab.setCompletionSettings({ stream_openai: true });
   await tab.inTavern(({ eventSource, eventTypes, stopGeneration }) =>
     eventSource.once(eventTypes.STREAM_TOKEN_RECEIVED, stopGeneration),
   );

@@ -16,7 +16,7 @@ interface Entry {
   readonly tool: ToolInfo;
   readonly modelName: string;
   definition?: FunctionTool;
-  cost?: { tokenizer: string; tokens: number };
+  cost?: { tokenizer: string; tokens: Promise<number> };
 }
 
 const isServerTool = ({ source }: ToolInfo): number => Number(source.startsWith('server:'));
@@ -129,14 +129,13 @@ export class Offer {
     return countTools([...this.othersTools, ...sent.map(definitionOf)]);
   }
 
-  private async costOf(entry: Entry): Promise<number> {
+  private costOf(entry: Entry): Promise<number> {
     const current = context();
     const tokenizer = `${current.mainApi} ${current.getTokenizerModel()}`;
     if (entry.cost?.tokenizer !== tokenizer) {
-      entry.cost = {
-        tokenizer,
-        tokens: await current.getTokenCountAsync(JSON.stringify(definitionOf(entry))),
-      };
+      const tokens = current.getTokenCountAsync(JSON.stringify(definitionOf(entry)));
+      entry.cost = { tokenizer, tokens };
+      tokens.catch(() => delete entry.cost);
     }
     return entry.cost.tokens;
   }
