@@ -18,6 +18,8 @@ interface Command {
   help: string;
   example: string;
   argument: string;
+  /** SillyTavern completes a required argument by itself, and any other on Ctrl+Space. */
+  isRequired?: boolean;
   completions: () => object[];
   named: object[];
   run(named: Named, text: string, signal: AbortSignal): unknown;
@@ -62,7 +64,11 @@ function addCommand(command: Command): void {
       helpString: `<div>${command.help}</div><pre><code>${command.example}</code></pre>`,
       namedArgumentList: command.named,
       unnamedArgumentList: [
-        SlashCommandArgument.fromProps({ description: command.argument, enumProvider: command.completions }),
+        SlashCommandArgument.fromProps({
+          description: command.argument,
+          isRequired: command.isRequired,
+          enumProvider: command.completions,
+        }),
       ],
     }),
   );
@@ -110,6 +116,7 @@ export function addCommands(connection: HubConnection, toolSets: ToolSets, runne
     help: t('Runs a tool of the hub and pipes its result.'),
     example: '/mcp-call roll_dice notation=2d6 | /echo',
     argument: t('the tool, then its arguments as key=value or JSON'),
+    isRequired: true,
     completions: toolCompletions,
     named: [
       SlashCommandNamedArgument.fromProps({

@@ -6,6 +6,7 @@ export interface Invocation {
   /** JSON text, as the model wrote it. */
   parameters: string;
   result: string;
+  error?: boolean;
 }
 
 /** What came of one reply's tool calls. With any `stealthCalls`, SillyTavern saves nothing and ends the turn. */

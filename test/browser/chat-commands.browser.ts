@@ -67,4 +67,19 @@ await t.test('tool names complete, with their descriptions as text', async (t) =
   await page.locator('#send_textarea').pressSequentially('/mcp-call mirr');
   t.match(await page.locator('.autoComplete .item', { hasText: 'mirror' }).innerText(), 'img src=x');
   t.notOk(await page.evaluate('window.ran'));
+  await page.keyboard.press('Tab');
+  await page.keyboard.type(' count=7 | /echo');
+  await page.keyboard.press('Escape');
+  await page.keyboard.press('Enter');
+  await stage.toast('{"count":7}').waitFor();
+});
+
+await t.test('resource addresses complete', async (t) => {
+  const [{ uri }] = JSON.parse(await script('/mcp-resource'));
+  await page.locator('#send_textarea').pressSequentially('/mcp-resource demo');
+  const isListed = async () => {
+    await page.keyboard.press('Control+Space');
+    return page.locator('.autoComplete .item', { hasText: uri }).count();
+  };
+  await t.resolves(eventually(isListed));
 });

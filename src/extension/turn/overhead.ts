@@ -33,7 +33,10 @@ async function promptWithoutHistory(): Promise<PromptMessage[]> {
   const hidden = current.chat.map((message) => (message.extra ??= {})).filter((extra) => !extra[ignore]);
   let prompt: PromptMessage[] = [];
   const restore = snapshot();
-  const stopListening = onEvent('CHAT_COMPLETION_PROMPT_READY', ({ chat }) => (prompt = chat));
+  const stopListening = onEvent(
+    'CHAT_COMPLETION_PROMPT_READY',
+    ({ chat, dryRun }) => dryRun && (prompt = chat),
+  );
   for (const extra of hidden) extra[ignore] = true;
   try {
     // Given a signal, SillyTavern keeps the abort controller that the Stop button uses.

@@ -79,7 +79,8 @@ export class Rounds {
   private async settle(turn: Turn, round: RoundResult): Promise<RoundResult> {
     const { invocations } = round;
     for (const call of invocations) {
-      call.name = safeName(String(call.name));
+      // A name that the model made up may be one that providers refuse in a history.
+      if (call.error) call.name = safeName(String(call.name));
       call.parameters = storableArguments(call.parameters ?? '');
     }
     const own = invocations.filter(({ name }) => this.offer.find(name));

@@ -65,7 +65,8 @@ export class Turns {
     const isOver = (): boolean => turn.isStopped || turn.hasLostChat;
     if (!isOver() && context().canPerformToolCalls(type)) {
       turn.budget = new Budget(this.offer, limit);
-      await turn.budget.fitPrompt(history);
+      // Stop must work even if tokens cannot be counted.
+      await turn.budget.fitPrompt(history).catch(console.error);
       turn.hasTools ||= !this.offer.isEmpty;
     }
     if (isOver()) abort(true);
