@@ -149,6 +149,14 @@ await t.test('of 1,000 tools, 128 are sent, or as many as leave room for the mes
   await eventually(() => tab.inTavern(({ ToolManager }) => ToolManager.tools.length === 2));
 });
 
+await t.test('a renamed character keeps their tool set', async (t) => {
+  const avatar = await tab.inTavern(({ characters, characterId }) => characters[characterId].avatar);
+  await store({ characters: { [avatar]: { on: [], off: ['roll'] } } });
+  await stage.script('/rename-char chats=false Sera');
+  await converse('Renamed');
+  t.match(model.offeredTools, { length: 1, 0: /^_3d_view/ });
+});
+
 await t.test('in a group, each speaker has their own tools', async (t) => {
   const [, second] = await stage.openGroup('Bram');
   await store({ characters: { [second!]: { on: [], off: ['roll'] } } });

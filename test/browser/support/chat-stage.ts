@@ -31,7 +31,7 @@ export async function startChatStage(scope: Scope, options?: StageOptions) {
     provide,
     untilKnown,
 
-    async provideAllowed(...args: Parameters<typeof provide>) {
+    provideAllowed: async (...args: Parameters<typeof provide>) => {
       const { name, source, revision } = await provide(...args);
       const approval = { name, source, revision };
       await tab.inTavern(
@@ -41,13 +41,13 @@ export async function startChatStage(scope: Scope, options?: StageOptions) {
     },
 
     /** A whole turn: the model gives these replies, then a closing text. */
-    async converse(question: string, ...replies: Parameters<typeof model.script>) {
+    converse: async (question: string, ...replies: Parameters<typeof model.script>) => {
       const closing = `Closing ${++turns}.`;
       model.script(...replies, closing);
       await tab.say(question, closing);
     },
 
-    async newChat() {
+    newChat: async () => {
       await script('/newchat');
       await tab.clearToasts();
     },
