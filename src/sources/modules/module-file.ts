@@ -6,6 +6,7 @@ import type { Tool, ToolSource } from '../../core/tool.js';
 import { readText } from '../../files/private-file.js';
 import { RawJson } from '../../json/raw-json.js';
 import type { Logger } from '../../log/log.js';
+import type { DescriptionCache } from './description-cache.js';
 import type { LoadOrder } from './frames.js';
 import type { Finding, Inspector } from './inspector.js';
 import type { RunnerPool } from './runner-pool.js';
@@ -15,6 +16,7 @@ export interface ModuleServices {
   readonly logger: Logger;
   readonly inspector: Inspector;
   readonly runners: RunnerPool;
+  readonly cache: DescriptionCache;
 }
 
 /** One file in the tools folder, through all its versions. */
@@ -23,10 +25,12 @@ export class ModuleFile implements ToolSource {
   readonly label = 'module';
   /** The file's place in the folder, by name. */
   order = 0;
-  private stamp: string | undefined;
+  private stamp = '';
   /** The version last read, which may still be loading. */
   private newest: LoadOrder | undefined;
   private offered: LoadOrder | undefined;
+  /** The version that was offered from the cache, and has not been loaded since. */
+  private recalled: LoadOrder | undefined;
 
   constructor(
     private readonly services: ModuleServices,
@@ -37,7 +41,7 @@ export class ModuleFile implements ToolSource {
   refresh(stamp: string): void {
     if (stamp === this.stamp) return;
     this.stamp = stamp;
-    const { hub, inspector } = this.services;
+    const { hub, inspector, cache } = this.services;
     let source: string | undefined;
     try {
       source = readText(this.origin);
@@ -47,13 +51,23 @@ export class ModuleFile implements ToolSource {
     if (source === undefined) return this.remove();
     const version: LoadOrder = { file: this.origin, source, limits: hub.limits, describe: false };
     this.newest = version;
+    const remembered = cache.recall(this.origin, stamp);
+    this.recalled = remembered && version;
+    if (remembered) return this.adopt(version, remembered);
     const arrived = hub.arrivals.expect(({ name }) => !name.includes('__'));
     void inspector.inspect(version, (finding) => this.adopt(version, finding)).then(arrived);
   }
 
+  /** What a module exports may depend on more than its own file, so a remembered description is checked. */
+  async confirm(): Promise<void> {
+    const version = this.recalled;
+    if (version) await this.services.inspector.inspect(version, (finding) => this.adopt(version, finding));
+  }
+
   remove(): void {
+    this.services.cache.forget(this.origin);
     this.services.hub.tools.withdrawAll(this);
-    this.newest = undefined;
+    this.newest = this.recalled = undefined;
     this.serve(undefined);
   }
 
@@ -66,6 +80,8 @@ export class ModuleFile implements ToolSource {
   }
 
   outranked({ name }: Tool, winner: Tool): void {
+    // Or it would hold the name at the next start, while an edited winner is still loading.
+    this.services.cache.forget(this.origin);
     const message = `${basename(winner.source.origin)} also has a tool named "${name}", and comes first. Rename one of the two tools.`;
     this.logProblem({ code: 'TOOL_EXISTS', message });
   }
@@ -73,13 +89,15 @@ export class ModuleFile implements ToolSource {
   private adopt(version: LoadOrder, finding: Finding): void {
     if (version !== this.newest) return;
     if ('code' in finding) return this.reject(finding);
-    const { hub, logger } = this.services;
+    const { hub, logger, cache } = this.services;
     const { schemaText, ...fields } = finding;
-    this.serve(version);
+    const isNew = version !== this.offered;
+    if (isNew) this.serve(version);
     const [refusal] = hub.tools.offerOnly(this, [{ ...fields, schema: new RawJson(schemaText) }]).values();
     if (refusal) this.reject(refusal);
     else if (hub.tools.get(fields.name)?.source === this) {
-      logger.info({ file: basename(this.origin), module: fields.name }, 'tool module loaded');
+      cache.remember(this.origin, { stamp: this.stamp, description: finding });
+      if (isNew) logger.info({ file: basename(this.origin), module: fields.name }, 'tool module loaded');
     }
   }
 

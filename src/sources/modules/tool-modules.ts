@@ -5,6 +5,7 @@ import { messageOf } from '../../core/failure.js';
 import type { Hub } from '../../core/hub.js';
 import { watchFolder } from '../../files/watch.js';
 import type { Logger } from '../../log/log.js';
+import { DescriptionCache } from './description-cache.js';
 import { Inspector } from './inspector.js';
 import { ModuleFile, type ModuleServices } from './module-file.js';
 import { RunnerPool } from './runner-pool.js';
@@ -25,6 +26,9 @@ const NEAR_MISS = /^[^.].*\.([cm]?ts|[cm]?js\.txt)$/i;
 /** Written when packages are installed, after which every module is loaded again. */
 const PACKAGE_LOCK = 'package-lock.json';
 
+/** Remembered modules are loaded for real once the hub and its servers have had the machine to start. */
+const CONFIRM_AFTER_MS = 3000;
+
 /** Changes whenever the file is saved. Undefined for anything but a file. */
 function stampOf(path: string): string | undefined {
   try {
@@ -41,12 +45,14 @@ export class ToolModules {
   private readonly services: ModuleServices;
   private readonly files = new Map<string, ModuleFile>();
   private readonly watching: Promise<() => Promise<void>>;
+  private readonly confirmTimer: NodeJS.Timeout;
   private nearMisses = new Set<string>();
   private wasReadable = true;
 
   constructor({ hub, folder, home, logger }: ToolModulesOptions) {
     this.folder = folder;
-    this.services = { hub, logger, inspector: new Inspector(), runners: new RunnerPool(hub, logger) };
+    const cache = new DescriptionCache(join(home.folder, 'tools.cache'), logger);
+    this.services = { hub, logger, cache, inspector: new Inspector(), runners: new RunnerPool(hub, logger) };
     try {
       installStarterTools(home.tools);
     } catch (error) {
@@ -54,6 +60,8 @@ export class ToolModules {
       logger.warn(`Could not put the starter tools in ${home.tools} (${messageOf(error)}). ${remedy}`);
     }
     this.scan();
+    cache.keepOnly((path) => this.files.has(path));
+    this.confirmTimer = setTimeout(() => void this.confirmAll(), CONFIRM_AFTER_MS);
     this.watching = watchFolder({
       folder,
       wants: (fileName) =>
@@ -66,9 +74,15 @@ export class ToolModules {
 
   /** Ends every module's process. Call it once running calls have had their time. */
   async stop(): Promise<void> {
+    clearTimeout(this.confirmTimer);
     const stopWatching = await this.watching;
     await stopWatching();
     await Promise.all([this.services.inspector.stop(), this.services.runners.stop()]);
+    this.services.cache.flush();
+  }
+
+  private async confirmAll(): Promise<void> {
+    for (const file of this.files.values()) await file.confirm();
   }
 
   private scan(): void {
