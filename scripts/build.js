@@ -34,6 +34,9 @@ async function bundleHub() {
     splitting: true,
     // Inlines constants, which a bundle otherwise keeps as variables. Names stay, for stack traces.
     minifySyntax: true,
+    minifyWhitespace: true,
+    lineLimit: 160,
+    alias: { '@modelcontextprotocol/client/_shims': './src/sources/mcp/sdk-shims.ts' },
     mainFields: ['module', 'main'],
     external: ['uWebSockets.js', 'bufferutil', 'utf-8-validate'],
     // Bundled CommonJS libraries call require() for Node's own modules.

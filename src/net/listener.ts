@@ -1,4 +1,3 @@
-import { isIPv6 } from 'node:net';
 import { HubError, messageOf } from '../core/failure.js';
 import type { Binding, Engine } from './engine.js';
 
@@ -43,7 +42,7 @@ export class Listener {
   get url(): string {
     const { host, port } = this.address;
     const reachable = ['localhost', '0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host;
-    return `ws://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`;
+    return `ws://${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`;
   }
 
   /** If this rejects, the hub listens where it did before. */

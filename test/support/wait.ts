@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 
 /** Generous, since it only matters when a test fails or the machine is busy. */
-export const PATIENCE_MS = 30_000;
+const PATIENCE_MS = 30_000;
 
 /** Polls until `probe` gives something truthy, and returns that. */
 export async function eventually<Value>(
