@@ -102,6 +102,24 @@ await t.test("anyone's call shows with progress and arguments, and can be cancel
   await shows(row, /^Failed · [\d.]+ m?s$/);
 });
 
+await t.test('large integers keep their digits, for the model and in the panel', async (t) => {
+  const result = '{"id":9007199254740993}';
+  model.script({ name: 'probe', args: '{"id":9007199254740995}' }, 'Found.');
+  await tab.startTurn('Look it up.');
+  await page.getByText('Allow once', { exact: true }).click();
+  const { executionId } = (await provider.next('execute_tool')).data;
+  provider.socket.send(
+    `{"type":"tool_execution_completed","data":{"executionId":"${executionId}","result":${result}}}`,
+  );
+  await tab.untilReply('Found.');
+  t.equal(model.toolResults.at(-1), result);
+  await tab.clearToasts();
+  await tab.openPanel();
+  const row = await expand(execution('probe').locator('details'));
+  await shows(row, result);
+  await shows(row, '9007199254740995');
+});
+
 await t.test('a long result is kept whole', async (t) => {
   const result = `${'word '.repeat(100_000)}THE END`;
   await provider.provide('long', () => result);

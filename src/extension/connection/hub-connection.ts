@@ -5,6 +5,7 @@ import { t } from '../i18n/translate.js';
 import { addressAfterMove, DEFAULT_ADDRESS, findRelay, isBlockedByHttps, parseAddress } from './address.js';
 import type { Relay } from './address.js';
 import { Catalog } from './catalog.js';
+import { keepExactNumbers } from './exact-numbers.js';
 import { readSaved, save, saveToken, STORAGE_KEY } from './saved.js';
 
 /** `insecure`: the page is https, and the browser will not open the hub's ws:// address. */
@@ -188,6 +189,7 @@ export class HubConnection {
   }
 
   private async join(client: HubClient): Promise<void> {
+    keepExactNumbers(client);
     this.catalog.follow(client);
     client.on('status', (status) => this.takeStatus(status));
     client.on('status_changed', (status) => this.takeStatus(status));
