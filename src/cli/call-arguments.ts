@@ -1,25 +1,17 @@
-import { resolvePointer } from '../schema/references.js';
+import { resolvePointer } from '../json/pointer.js';
+import { isObject, parseJson, type JsonObject } from '../json/values.js';
 import { CommandError, EXIT_USAGE } from './command-error.js';
 
-type Schema = Readonly<Record<string, unknown>>;
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
-}
+const isJson = (text: string): boolean => parseJson(text) !== undefined;
 
 /** `name=007` stays text for a string field. For any other, JSON is taken as typed, digit for digit. */
 function valueJson(typed: string, takesText: boolean): string {
   return !takesText && isJson(typed) ? typed : JSON.stringify(typed);
 }
 
-function acceptsText(field: unknown, root: Schema, depth: number = 0): boolean {
-  if (typeof field !== 'object' || field === null || depth > 8) return false;
-  const { type, enum: choices, const: constant, $ref, anyOf, oneOf, allOf } = field as Schema;
+function acceptsText(field: unknown, root: JsonObject, depth: number = 0): boolean {
+  if (!isObject(field) || depth > 8) return false;
+  const { type, enum: choices, const: constant, $ref, anyOf, oneOf, allOf } = field;
   const target = typeof $ref === 'string' ? resolvePointer(root, $ref) : undefined;
   return (
     [type].flat().includes('string') ||
@@ -28,7 +20,7 @@ function acceptsText(field: unknown, root: Schema, depth: number = 0): boolean {
   );
 }
 
-function hint({ properties }: Schema): string {
+function hint({ properties }: JsonObject): string {
   const keys = Object.keys(properties ?? {}).map((key) => `${key}=…`);
   return `${keys.length > 0 ? `This tool takes ${keys.join(' ')}. ` : ''}Put quotes around a value that has spaces.`;
 }
@@ -36,7 +28,7 @@ function hint({ properties }: Schema): string {
 /** The JSON text of a call's arguments, from one JSON object or from `key=value` words. */
 export async function argumentsJson(
   words: readonly string[],
-  loadSchema: () => Promise<Schema>,
+  loadSchema: () => Promise<JsonObject>,
 ): Promise<string> {
   if (words.length === 0) return '{}';
   if (/^\s*'?\{/.test(words[0]!)) {
@@ -53,7 +45,7 @@ export async function argumentsJson(
     }
     if (fields.has(key))
       throw new CommandError(`"${key}" is given twice. Write a list as ${key}=[1,2].`, EXIT_USAGE);
-    const field = (schema.properties as Schema | undefined)?.[key] ?? schema.additionalProperties;
+    const field = (schema.properties as JsonObject | undefined)?.[key] ?? schema.additionalProperties;
     fields.set(key, `${JSON.stringify(key)}:${valueJson(typed!, acceptsText(field, schema))}`);
   }
   return `{${[...fields.values()].join(',')}}`;

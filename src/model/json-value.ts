@@ -1,4 +1,4 @@
-export type JsonObject = Readonly<Record<string, unknown>>;
+export { isObject, parseJson, type JsonObject } from '../json/values.js';
 
 export const JSON_TYPES = ['object', 'array', 'string', 'number', 'boolean', 'null'] as const;
 export type JsonType = (typeof JSON_TYPES)[number];
@@ -8,17 +8,6 @@ export function typeOf(value: unknown): JsonType {
   return Array.isArray(value) ? 'array' : (typeof value as JsonType);
 }
 
-export const isObject = (value: unknown): value is JsonObject => typeOf(value) === 'object';
-
 export const listOf = (value: unknown): readonly unknown[] => (Array.isArray(value) ? value : []);
 
 export const unique = <Item>(items: readonly Item[]): Item[] => [...new Set(items)];
-
-/** Undefined for text that is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

@@ -1,3 +1,4 @@
+import { resolvePointer } from '../json/pointer.js';
 import { isObject, unique, type JsonObject } from './json-value.js';
 import { UNREAD, Variant } from './variant.js';
 
@@ -9,21 +10,6 @@ const MOST_WAYS = 128;
 const MOST_PARTS = 32;
 const MOST_HOPS = 32;
 const MOST_WORK = 400_000;
-
-function resolve(root: unknown, reference: string): unknown {
-  if (!/^#(\/|$)/.test(reference)) return undefined;
-  let target = root;
-  try {
-    for (const step of reference.split('/').slice(1)) {
-      const key = decodeURIComponent(step).replaceAll('~1', '/').replaceAll('~0', '~');
-      if (!Object.hasOwn(target as object, key)) return undefined;
-      target = (target as JsonObject)[key];
-    }
-  } catch {
-    return undefined;
-  }
-  return target;
-}
 
 /** Reads a schema one level at a time, with bounded work. What it cannot afford to read allows anything. */
 export class SchemaReader {
@@ -86,7 +72,7 @@ export class SchemaReader {
       options.length > MOST_WAYS ? UNKNOWN : options.flatMap(expand);
     const { $ref, allOf, anyOf, oneOf } = schema;
     const factors: Ways[] = [[[schema]]];
-    if (typeof $ref === 'string') factors.push(expand(resolve(this.root, $ref)));
+    if (typeof $ref === 'string') factors.push(expand(resolvePointer(this.root, $ref)));
     if (Array.isArray(allOf)) factors.push(this.combine(allOf.map(expand)));
     factors.push(...[anyOf, oneOf].filter(Array.isArray).map(either));
     if ('if' in schema) factors.push(either([schema.then ?? true, schema.else ?? true]));

@@ -1,12 +1,10 @@
 // Reads the values in a server's entry. No message quotes one, since any of them may be a secret.
 import { HubError } from '../../core/failure.js';
+import { isObject } from '../../json/values.js';
 import { likelyMeant } from '../spelling.js';
 import { ENTRY_KEYS, fieldOf, isAutoApproval, isRemark, type Field } from './keys.js';
 
 export const invalid = (problem: string): HubError => new HubError('INVALID_CONFIG', problem);
-
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 export function addTo<Key, Item>(map: Map<Key, Item[]>, name: Key, item: Item): void {
   if (map.has(name)) map.get(name)!.push(item);
@@ -24,7 +22,7 @@ function asBoolean(value: unknown): boolean | undefined {
 
 /** Works on a faulty entry too, so that one can be switched off. */
 export function isDisabled(entry: unknown): boolean {
-  return Object.entries(isRecord(entry) ? entry : {}).some(
+  return Object.entries(isObject(entry) ? entry : {}).some(
     ([key, value]) =>
       (fieldOf(key) === 'disabled' && asBoolean(value) === true) ||
       (fieldOf(key) === 'enabled' && asBoolean(value) === false),
@@ -55,7 +53,7 @@ export class Fields {
   private readonly written = new Map<Field, { key: string; value: unknown }[]>();
 
   constructor(entry: unknown) {
-    if (!isRecord(entry)) throw invalid('The entry must be an object, such as { "command": "npx" }.');
+    if (!isObject(entry)) throw invalid('The entry must be an object, such as { "command": "npx" }.');
     for (const [key, value] of Object.entries(entry)) {
       const field = fieldOf(key);
       if (isUnset(value) || (value === '' && field !== 'prefix')) continue;
@@ -111,7 +109,7 @@ export class Fields {
 
   pairs(field: Field): [name: string, value: string][] {
     const value = this.value(field) ?? {};
-    const pairs = isRecord(value) && Object.entries(value).filter(([, item]) => !isUnset(item));
+    const pairs = isObject(value) && Object.entries(value).filter(([, item]) => !isUnset(item));
     if (pairs && pairs.every(([, item]) => isScalar(item)))
       return pairs.map(([name, item]) => [name, String(item)]);
     if (Array.isArray(value) && value.length === 0) return [];

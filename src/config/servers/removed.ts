@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { HubError, messageOf } from '../../core/failure.js';
 import { writePrivateFile } from '../../files/private-file.js';
 import type { Home } from '../home.js';
-import { endOf, valueOf } from '../jsonc.js';
+import { endOf } from '../jsonc.js';
 import type { ServerPlaces } from './locate.js';
+import { disabledToolsOf } from './written.js';
 
 function freePath(home: Home, name: string): string {
   const folder = join(home.folder, 'removed-servers');
@@ -25,7 +26,7 @@ function freePath(home: Home, name: string): string {
 /** Saves each entry of that name exactly as it is written in `text`. Returns the files' paths. */
 export function keepRemoved(home: Home, name: string, text: string, places: ServerPlaces): string[] {
   const quotedName = JSON.stringify(name);
-  const tools = (places.disabledTools.get(name) ?? []).flatMap((list) => valueOf(list, text) ?? []);
+  const tools = disabledToolsOf(name, text, places);
   return places.entries.get(name)!.map(({ value }) => {
     const properties = [
       '"version": 1',

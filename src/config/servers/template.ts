@@ -2,9 +2,10 @@
 import parseCommandLine from 'string-argv';
 import { HubError } from '../../core/failure.js';
 import { MAX_TIMER_MS } from '../../core/limits.js';
+import { isObject } from '../../json/values.js';
 import { bareSpelling } from '../spelling.js';
 import type { HttpConnection, ServerSpec } from './entry.js';
-import { Fields, invalid, isRecord } from './fields.js';
+import { Fields, invalid } from './fields.js';
 import { holdsVariable } from './variables.js';
 import type { WrittenServer } from './written.js';
 
@@ -69,7 +70,7 @@ function programIn(fields: Fields): ProgramTemplate {
 
 function oauthIn(fields: Fields): HttpConnection['oauth'] {
   const written = fields.value('oauth');
-  if (!isRecord(written)) return undefined;
+  if (!isObject(written)) return undefined;
   const part = (...names: string[]): string | undefined => {
     const [key, value] = Object.entries(written).find(([name]) => names.includes(bareSpelling(name))) ?? [];
     const words: unknown[] = [value ?? []].flat();

@@ -1,6 +1,6 @@
 import type { Node } from 'jsonc-parser';
+import { isObject } from '../../json/values.js';
 import { propertiesOf, valueOf, type JsoncDocument, type Property } from '../jsonc.js';
-import { isRecord } from './fields.js';
 import type { ServerPlaces } from './locate.js';
 
 /** An entry as the user wrote it, plus what the file's top-level lists say of it. */
@@ -29,14 +29,24 @@ function ambiguityOf(copies: readonly Property[], text: string): string | undefi
   return repeated === undefined ? undefined : `"${repeated}" is set twice. Merge the two into one.`;
 }
 
+/** The tools that the file's top-level `disabledTools` names for a server. */
+export function disabledToolsOf(name: string, text: string, places: ServerPlaces): unknown[] {
+  return (places.disabledTools.get(name) ?? []).flatMap((list) => valueOf(list, text) ?? []);
+}
+
+function withTopLevelLists(name: string, entry: unknown, text: string, places: ServerPlaces): unknown {
+  if (!isObject(entry)) return entry;
+  const tools = disabledToolsOf(name, text, places);
+  return {
+    ...entry,
+    ...(tools.length > 0 && { excludeTools: [entry.excludeTools ?? [], tools].flat() }),
+    ...(places.disabled.has(name) && { disabled: true }),
+  };
+}
+
 export function writtenServers({ text }: JsoncDocument, places: ServerPlaces): WrittenServer[] {
   return Array.from(places.entries, ([name, copies]) => {
-    const entry = valueOf(copies[0]!.value, text);
-    if (isRecord(entry)) {
-      const tools = (places.disabledTools.get(name) ?? []).flatMap((list) => valueOf(list, text) ?? []);
-      if (tools.length > 0) entry.excludeTools = [entry.excludeTools ?? [], tools].flat();
-      if (places.disabled.has(name)) entry.disabled = true;
-    }
+    const entry = withTopLevelLists(name, valueOf(copies[0]!.value, text), text, places);
     return { name, entry, problem: ambiguityOf(copies, text) };
   });
 }

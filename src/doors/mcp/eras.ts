@@ -1,7 +1,7 @@
 // What tells MCP's two eras apart. The SDK is too heavy to load for this; a test holds these lists to its own.
 import type { Implementation, ServerCapabilities } from '@modelcontextprotocol/server';
 import type { McpObject } from '../../core/servers.js';
-import { isObject } from '../../model/json-value.js';
+import { isObject } from '../../json/values.js';
 import type { RequestHead } from '../../net/http.js';
 import { VERSION } from '../../package.js';
 import { INVALID_PARAMS, type RpcError, type RpcMessage } from './rpc.js';

@@ -3,7 +3,7 @@ import type { Limits } from '../../core/limits.js';
 import type { McpObject } from '../../core/servers.js';
 import { readJson } from '../../json/read.js';
 import { MAX_PARSED_VALUES, type RawFields } from '../../json/scan.js';
-import { isObject } from '../../model/json-value.js';
+import { isObject } from '../../json/values.js';
 
 const PARSE_ERROR = -32700;
 export const INVALID_REQUEST = -32600;

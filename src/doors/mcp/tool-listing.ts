@@ -2,7 +2,7 @@
 import type { McpObject } from '../../core/servers.js';
 import type { Tool } from '../../core/tool.js';
 import { RawJson } from '../../json/raw-json.js';
-import { isObject } from '../../model/json-value.js';
+import { isObject } from '../../json/values.js';
 import { danglingReference } from '../../schema/references.js';
 import { subschemasOf } from '../../schema/subschemas.js';
 import type { Era } from './eras.js';

@@ -4,7 +4,7 @@ import type { McpObject } from '../../core/servers.js';
 import { RawJson } from '../../json/raw-json.js';
 import { readJson } from '../../json/read.js';
 import type { RawFields } from '../../json/scan.js';
-import { isObject } from '../../model/json-value.js';
+import { isObject } from '../../json/values.js';
 import { stamped, type Era } from './eras.js';
 
 const PAYLOADS: RawFields = { keys: ['content', 'structuredContent'] };

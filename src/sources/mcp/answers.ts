@@ -3,7 +3,8 @@ import type { Progress, RunningCall } from '../../core/call.js';
 import type { Failure } from '../../core/failure.js';
 import type { McpObject } from '../../core/servers.js';
 import { RawJson } from '../../json/raw-json.js';
-import { isObject, type LinkOwner } from './link.js';
+import { isObject } from '../../json/values.js';
+import type { LinkOwner } from './link.js';
 
 /** Whether `key` occurs, at any depth, with a value that starts as given. Far cheaper than parsing. */
 export function mayHave({ source }: RawJson, key: string, valueStart: RegExp): boolean {

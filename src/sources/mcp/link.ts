@@ -54,7 +54,3 @@ export interface Link {
   /** Fails the running calls with this message. Resolves when nothing of the link is left. */
   close(reason: string): Promise<void>;
 }
-
-export function isObject(value: unknown): value is McpObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}

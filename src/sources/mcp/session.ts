@@ -14,8 +14,9 @@ import {
 import { MAX_TIMER_MS } from '../../core/limits.js';
 import type { McpObject } from '../../core/servers.js';
 import type { Unsubscribe } from '../../core/signal.js';
+import { isObject } from '../../json/values.js';
 import { VERSION } from '../../package.js';
-import { isObject, type ListedTool, type ListKind, type SessionEvents } from './link.js';
+import type { ListedTool, ListKind, SessionEvents } from './link.js';
 
 /** The member of a list's page that holds its items. */
 const LIST_MEMBERS = {

@@ -2,8 +2,9 @@ import type { ServerSpec } from '../../config/servers/entry.js';
 import type { McpObject } from '../../core/servers.js';
 import type { ToolDefinition } from '../../core/tool.js';
 import { RawJson } from '../../json/raw-json.js';
+import { isObject } from '../../json/values.js';
 import { safeName } from '../../model/names.js';
-import { isObject, type ListedTool } from './link.js';
+import type { ListedTool } from './link.js';
 
 export interface Offer {
   readonly listed: ListedTool;

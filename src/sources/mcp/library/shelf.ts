@@ -3,8 +3,8 @@ import { HubError, messageOf, type ErrorCode } from '../../../core/failure.js';
 import type { Limits } from '../../../core/limits.js';
 import type { McpObject } from '../../../core/servers.js';
 import { Signal, type Unsubscribe } from '../../../core/signal.js';
+import { isObject } from '../../../json/values.js';
 import type { Logger } from '../../../log/log.js';
-import { isObject } from '../link.js';
 import type { Server } from '../server.js';
 import type { Session } from '../session.js';
 

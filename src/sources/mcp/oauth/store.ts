@@ -8,7 +8,7 @@ import type {
 } from '@modelcontextprotocol/client';
 import type { Home } from '../../../config/home.js';
 import { readText, writePrivateFile } from '../../../files/private-file.js';
-import { isObject } from '../link.js';
+import { isObject, parseJson } from '../../../json/values.js';
 
 const FORMAT_VERSION = 1;
 
@@ -37,14 +37,9 @@ function pathOf(home: Home, url: string): string {
 
 /** A damaged file counts as no sign-in, which signing in again mends. */
 export function readSignIn(home: Home, url: string): StoredSignIn {
-  const text = readText(pathOf(home, url));
-  try {
-    const stored: unknown = JSON.parse(text ?? '{}');
-    if (!isObject(stored)) return {};
-    return isObject(stored.grant) && isObject(stored.grant.tokens) ? stored : { ...stored, grant: undefined };
-  } catch {
-    return {};
-  }
+  const stored = parseJson(readText(pathOf(home, url)) ?? '');
+  if (!isObject(stored)) return {};
+  return isObject(stored.grant) && isObject(stored.grant.tokens) ? stored : { ...stored, grant: undefined };
 }
 
 export function updateSignIn(home: Home, url: string, change: StoredSignIn): void {

@@ -2,8 +2,8 @@ import type { Limits } from '../../../core/limits.js';
 import type { McpObject } from '../../../core/servers.js';
 import type { RawJson } from '../../../json/raw-json.js';
 import { readJson } from '../../../json/read.js';
+import { isObject } from '../../../json/values.js';
 import { LineSplitter } from '../../../platform/lines.js';
-import { isObject } from '../link.js';
 
 /** A JSON-RPC message whose `result` has not been parsed. */
 export interface RawMessage extends McpObject {

@@ -2,8 +2,9 @@ import type { RunningCall } from '../../../core/call.js';
 import type { Failure } from '../../../core/failure.js';
 import type { McpObject } from '../../../core/servers.js';
 import type { RawJson } from '../../../json/raw-json.js';
+import { isObject } from '../../../json/values.js';
 import { failCall, mayHave, progressOf, settleWithError, settleWithResult, wantsInput } from '../answers.js';
-import { isObject, type LinkOwner } from '../link.js';
+import type { LinkOwner } from '../link.js';
 import type { LineWriter } from './line-writer.js';
 import type { RawMessage } from './message-reader.js';
 
