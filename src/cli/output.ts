@@ -1,3 +1,4 @@
+import { clip } from '../text/clip.js';
 import { escapeControls, escapeToOneLine } from '../text/escape-controls.js';
 
 const MIN_LAST_COLUMN = 20;
@@ -26,7 +27,7 @@ export function printTable(rows: readonly (readonly (string | number)[])[]): voi
       .join('');
     const room = Math.max((process.stdout.columns || Infinity) - start.length, MIN_LAST_COLUMN);
     const last = row.at(-1) ?? '';
-    return (start + (last.length > room ? `${last.slice(0, room - 1)}…` : last)).trimEnd();
+    return (start + (last.length > room ? clip(last, room - 1) : last)).trimEnd();
   });
   print(lines.join('\n'));
 }

@@ -1,5 +1,6 @@
 import type { HubClient } from '../client/hub-client.js';
 import type { HubMessages } from '../protocol/messages.js';
+import { clip } from '../text/clip.js';
 import { escapeToOneLine } from '../text/escape-controls.js';
 import { CommandError } from './command-error.js';
 import { withHub } from './connect.js';
@@ -23,9 +24,7 @@ const DESCRIPTIONS = {
 
 function printEvent(description: string | undefined): void {
   if (description === undefined) return;
-  const cut =
-    description.length > MAX_DETAIL_LENGTH ? `${description.slice(0, MAX_DETAIL_LENGTH)}…` : description;
-  print(`${new Date().toTimeString().slice(0, 8)} ${escapeToOneLine(cut)}`);
+  print(`${new Date().toTimeString().slice(0, 8)} ${escapeToOneLine(clip(description, MAX_DETAIL_LENGTH))}`);
 }
 
 async function follow(client: HubClient, asJson: boolean): Promise<void> {

@@ -1,4 +1,5 @@
 // What a portable schema cannot say in keywords, it says in the description.
+import { clip } from '../text/clip.js';
 import { typeOf, unique, type JsonType } from './json-value.js';
 import type { Variant } from './variant.js';
 
@@ -15,15 +16,14 @@ const CONSTRAINTS: Readonly<Record<JsonType, string[]>> = {
   null: [],
 };
 
-const clip = (text: string): string =>
-  text.length > LONGEST_NOTE ? `${text.slice(0, LONGEST_NOTE).replace(/\p{Cs}$/u, '')}…` : text;
+const shortened = (text: string): string => clip(text, LONGEST_NOTE);
 
 /** JSON for a reader, of which only the start is written, however large or deep the value. */
 function show(value: unknown): string {
   let text = '';
   const write = (part: unknown): void => {
     if (typeof part !== 'object' || part === null) {
-      text += JSON.stringify(typeof part === 'string' ? clip(part) : part);
+      text += JSON.stringify(typeof part === 'string' ? shortened(part) : part);
       return;
     }
     const isList = Array.isArray(part);
@@ -31,29 +31,31 @@ function show(value: unknown): string {
     text += isList ? '[' : '{';
     for (const key of isList ? part.keys() : Object.keys(part)) {
       if (text.length > LONGEST_NOTE) break;
-      text += isList ? separator : `${separator}${JSON.stringify(clip(key as string))}:`;
+      text += isList ? separator : `${separator}${JSON.stringify(shortened(key as string))}:`;
       write((part as Record<string, unknown>)[key]);
       separator = ',';
     }
     text += isList ? ']' : '}';
   };
   write(value);
-  return clip(text);
+  return shortened(text);
 }
 
 /** Joins notes into sentences. */
 export function describe(notes: readonly unknown[]): { description?: string } {
-  const texts = unique(notes.filter((note) => typeof note === 'string').map((note) => clip(note).trim()));
+  const texts = unique(
+    notes.filter((note) => typeof note === 'string').map((note) => shortened(note).trim()),
+  );
   const sentences = texts.filter(Boolean);
   const ended = sentences.map((text, index) =>
     index === sentences.length - 1 || /[.!?。…]$/.test(text) ? text : `${text}.`,
   );
-  return ended.length > 0 ? { description: ended.join(' ').slice(0, 2 * LONGEST_NOTE) } : {};
+  return ended.length > 0 ? { description: clip(ended.join(' '), 2 * LONGEST_NOTE - 1) } : {};
 }
 
 /** What holds for a value whatever its type. A title that only repeats `key` is left out. */
 export function generalNotes(variants: readonly Variant[], key: string): unknown[] {
-  const letters = (text: string): string => clip(text).toLowerCase().replace(/[\s_]/g, '');
+  const letters = (text: string): string => shortened(text).toLowerCase().replace(/[\s_]/g, '');
   return unique(variants.flatMap((variant) => variant.parts)).flatMap((part) => [
     part.description ??
       (typeof part.title === 'string' && letters(part.title) !== letters(key) && part.title),
@@ -81,13 +83,13 @@ export function constraintsOf(
       const isNoise = typeof value === 'number' && Math.abs(value) === Number.MAX_SAFE_INTEGER;
       if (value === undefined || value === false || isNoise) return [];
       if (variants.length > 1 || !isPortableBound(keyword, value)) {
-        return `${keyword}: ${typeof value === 'string' ? clip(value) : show(value)}`;
+        return `${keyword}: ${typeof value === 'string' ? shortened(value) : show(value)}`;
       }
       keywords[keyword] = value;
       return [];
     });
     if (type === 'object' && variants.length > 1 && variant.required.size > 0) {
-      notes.push(`needs ${[...variant.required].map(clip).slice(0, 50).join(', ')}`);
+      notes.push(`needs ${[...variant.required].map(shortened).slice(0, 50).join(', ')}`);
     }
     return notes.join(', ');
   });

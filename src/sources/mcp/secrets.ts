@@ -1,3 +1,5 @@
+import { clip } from '../../text/clip.js';
+
 const MASK = '[hidden]';
 const MAX_QUOTE_LENGTH = 1000;
 /** Lines of a multi-line secret that are shorter than this are punctuation. */
@@ -44,7 +46,6 @@ export class Secrets {
 
   /** For use within one of the hub's own messages. */
   quote(text: string): string {
-    const hidden = this.hide(text).trim();
-    return hidden.length > MAX_QUOTE_LENGTH ? `${hidden.slice(0, MAX_QUOTE_LENGTH)}…` : hidden;
+    return clip(this.hide(text).trim(), MAX_QUOTE_LENGTH);
   }
 }

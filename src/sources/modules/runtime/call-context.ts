@@ -1,6 +1,7 @@
 import type { Progress } from '../../../core/call.js';
+import { clip } from '../../../text/clip.js';
 import { Report } from '../frames.js';
-import { clip } from './error-text.js';
+import { MAX_MESSAGE_LENGTH } from './error-text.js';
 import { flush, report } from './reports.js';
 
 /** More would only be a loop flooding every client. */
@@ -12,7 +13,7 @@ function asProgress(update: unknown): Progress {
   const fields = typeof update === 'object' ? update : { message: update };
   const { message, progress, total } = (fields ?? {}) as Record<string, string | number | undefined>;
   return {
-    message: message === undefined ? undefined : clip(String(message)),
+    message: message === undefined ? undefined : clip(String(message), MAX_MESSAGE_LENGTH),
     progress: finite(progress),
     total: finite(total),
   };

@@ -1,26 +1,25 @@
 import { inspect } from 'node:util';
+import { clip } from '../../../text/clip.js';
 
-const MAX_LENGTH = 16_384;
-
-export function clip(text: string): string {
-  return text.length > MAX_LENGTH ? `${text.slice(0, MAX_LENGTH)}…` : text;
-}
+/** Of an error's or a progress report's message. */
+export const MAX_MESSAGE_LENGTH = 16_384;
 
 function messageIn(thrown: unknown): string {
   const message = typeof thrown === 'string' ? thrown : (thrown as Partial<Error> | null)?.message;
   return typeof message === 'string' ? message : '';
 }
 
-/** A module may throw anything. */
-export function errorText(thrown: unknown): string {
+function fullText(thrown: unknown): string {
   const message = messageIn(thrown);
-  if (!message) {
-    return clip(
-      `The tool threw ${thrown instanceof Error ? thrown.name : inspect(thrown)}, with no message.`,
-    );
-  }
+  if (!message)
+    return `The tool threw ${thrown instanceof Error ? thrown.name : inspect(thrown)}, with no message.`;
   // A failed `fetch` says only "fetch failed", and why in its cause.
   const { cause } = thrown as { cause?: { code?: unknown } };
   const reason = messageIn(cause) || messageIn(cause?.code);
-  return clip(message.includes(reason) ? message : `${message}: ${reason}`);
+  return message.includes(reason) ? message : `${message}: ${reason}`;
+}
+
+/** A module may throw anything. */
+export function errorText(thrown: unknown): string {
+  return clip(fullText(thrown), MAX_MESSAGE_LENGTH);
 }

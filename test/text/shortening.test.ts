@@ -1,0 +1,31 @@
+import t from 'tap';
+import { portableSchema } from '../../src/model/portable-schema.js';
+import { Secrets } from '../../src/sources/mcp/secrets.js';
+import { errorText } from '../../src/sources/modules/runtime/error-text.js';
+import { clip } from '../../src/text/clip.js';
+
+await t.test('a text is cut only past the limit, and between characters', async (t) => {
+  t.same(
+    [1, 2, 3, 4].map((maxLength) => clip('a😀b', maxLength)),
+    ['a…', 'a…', 'a😀…', 'a😀b'],
+  );
+});
+
+await t.test('no shortened text that a model reads holds half an emoji', async (t) => {
+  for (const lead of ['', 'x']) {
+    const long = lead + '😀'.repeat(10_000);
+    const notes = {
+      type: 'string',
+      description: `${lead}${'y'.repeat(1500)}`,
+      default: long,
+      not: { const: long },
+    };
+    const texts = {
+      "a server's error": new Secrets([]).quote(long),
+      "a module's error": errorText(new Error(long)),
+      "a field's description": (portableSchema({ properties: { notes } }) as any).properties.notes
+        .description,
+    };
+    for (const [what, text] of Object.entries(texts)) t.notMatch(text.slice(-3), /\p{Cs}…?$/u, what);
+  }
+});
