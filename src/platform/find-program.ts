@@ -1,8 +1,8 @@
 import { accessSync, constants, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { posix, win32 } from 'node:path';
 import { parseArgsStringToArgv } from 'string-argv';
 import type { Environment } from './environment.js';
+import { expandTilde } from './tilde.js';
 
 export interface SearchPlace {
   readonly env: Environment;
@@ -32,7 +32,7 @@ export function isProgram(path: string): boolean {
 function locate(written: string, { env, cwd, platform, isProgram }: SearchPlace): string | undefined {
   const isWindows = platform === 'win32';
   const paths = isWindows ? win32 : posix;
-  const name = written.replace(/^~(?=[\\/])/, () => homedir());
+  const name = expandTilde(written);
   const onPath = (env.PATH ?? '').split(paths.delimiter).map((folder) => folder.replace(/^"(.*)"$/, '$1'));
   const folders = paths.basename(name) === name ? onPath.filter(Boolean) : [cwd];
   // Beside npx.cmd lies a shell script named npx, which Windows cannot run.

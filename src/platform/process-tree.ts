@@ -2,23 +2,14 @@ import { execFile, type ChildProcessWithoutNullStreams } from 'node:child_proces
 import { setTimeout as delay } from 'node:timers/promises';
 import spawn from 'cross-spawn';
 import type { Environment } from './environment.js';
+import { HAS_PROCESS_GROUPS, signalGroup } from './process-group.js';
 import { endWithHub } from './reaper.js';
 
-const IS_WINDOWS = process.platform === 'win32';
 const AFTER_END_OF_INPUT_MS = 500;
 const AFTER_SIGNAL_MS = 1500;
 const POLL_MS = 10;
 /** Windows notes a process's start by a clock that may lag this much. */
 const CLOCK_TICK_MS = 20;
-
-/** False if the group has no process left. */
-function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(-pid, signal);
-  } catch {
-    return false;
-  }
-}
 
 async function waitWhile(condition: () => boolean, timeoutMs: number): Promise<void> {
   const deadline = performance.now() + timeoutMs;
@@ -33,8 +24,7 @@ export class ProcessTree {
 
   constructor(program: string, args: readonly string[], options: { env: Environment; cwd: string }) {
     const startedAt = Date.now() - CLOCK_TICK_MS;
-    // Detached, it leads a process group of its own. On Windows that would open a console instead.
-    const child = spawn(program, args, { ...options, detached: !IS_WINDOWS, windowsHide: true });
+    const child = spawn(program, args, { ...options, detached: HAS_PROCESS_GROUPS, windowsHide: true });
     this.child = child as ChildProcessWithoutNullStreams;
     if (child.pid !== undefined) this.release = endWithHub({ pid: child.pid, startedAt });
   }
@@ -50,7 +40,7 @@ export class ProcessTree {
     const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
     child.stdin.end();
     await waitWhile(isRunning, AFTER_END_OF_INPUT_MS);
-    if (IS_WINDOWS) {
+    if (!HAS_PROCESS_GROUPS) {
       if (isRunning())
         execFile('taskkill', ['/pid', String(pid), '/T', '/F'], { windowsHide: true }, () => {});
     } else if (signalGroup(pid, 'SIGTERM')) {

@@ -1,8 +1,8 @@
-import { homedir } from 'node:os';
 import { unescape } from 'node:querystring';
 import { parseEnv } from 'node:util';
 import { messageOf } from '../../core/failure.js';
 import { readText } from '../../files/private-file.js';
+import { expandTilde } from '../../platform/tilde.js';
 import { resolveUserPath, type Home } from '../home.js';
 import type { Config } from '../schema.js';
 import type { HttpConnection, ServerEntry, ServerSpec, StdioConnection } from './entry.js';
@@ -11,9 +11,6 @@ import { secretsIn } from './secrets.js';
 import { checkedUrl, readTemplate, type ProgramTemplate, type ServerTemplate } from './template.js';
 import { Variables } from './variables.js';
 import type { WrittenServer } from './written.js';
-
-/** No shell stands between the hub and a server to do this. */
-const withHomeFolder = (word: string): string => word.replace(/^~(?=[\\/])/, () => homedir());
 
 function variablesOf({ env, envFile }: ServerTemplate, home: Home): Variables {
   const variables = new Variables();
@@ -29,7 +26,7 @@ function variablesOf({ env, envFile }: ServerTemplate, home: Home): Variables {
 }
 
 function program({ command, args, cwd }: ProgramTemplate, variables: Variables, home: Home): StdioConnection {
-  const expand = (word: string): string => withHomeFolder(variables.expand(word));
+  const expand = (word: string): string => expandTilde(variables.expand(word));
   return {
     transport: 'stdio',
     command: expand(command),

@@ -4,6 +4,7 @@ import type { Readable, Writable } from 'node:stream';
 import { messageOf } from '../../core/failure.js';
 import type { Text } from '../../json/raw-json.js';
 import { packagePath } from '../../package.js';
+import { HAS_PROCESS_GROUPS, signalGroup } from '../../platform/process-group.js';
 import {
   encodeFrame,
   frameReader,
@@ -22,7 +23,6 @@ export interface ChildListener {
 }
 
 const MiB = 2 ** 20;
-const HAS_PROCESS_GROUPS = process.platform !== 'win32';
 /** The status with which V8 gives up on Windows. */
 const ABORTED = 134;
 /** How long a program that the module started may hold the pipes open after it. */
@@ -78,12 +78,7 @@ export class Child {
   /** Also ends the programs that the module started. */
   private killGroup(): void {
     const pid = this.process?.pid;
-    if (pid === undefined) return;
-    try {
-      process.kill(HAS_PROCESS_GROUPS ? -pid : pid, 'SIGKILL');
-    } catch {
-      // Already gone.
-    }
+    if (pid !== undefined) signalGroup(pid, 'SIGKILL');
   }
 
   private run(listener: ChildListener): Promise<string> {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { packagePath } from '../../../src/package.js';
 import { cleanEnvironment, temporaryFolder, type Scope } from '../hub.js';
+import { isRunning } from '../processes.js';
 import { eventually } from '../wait.js';
 import type { StdioOptions } from './mock-stdio.js';
 
@@ -47,17 +48,7 @@ export class MockProgram {
   }
 
   get livePids() {
-    return this.pids.filter(isAlive);
-  }
-}
-
-function isAlive(pid: number) {
-  try {
-    process.kill(pid, 0);
-    // In a container without an init process, an orphan that has ended stays a zombie.
-    return process.platform !== 'linux' || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  } catch {
-    return false;
+    return this.pids.filter(isRunning);
   }
 }
 

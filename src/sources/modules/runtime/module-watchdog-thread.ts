@@ -2,6 +2,7 @@
 // the module may be looping.
 import { Socket } from 'node:net';
 import { workerData } from 'node:worker_threads';
+import { signalGroup } from '../../../platform/process-group.js';
 import { LIFELINE_FD } from '../frames.js';
 
 const CHECK_MEMORY_EVERY_MS = 100;
@@ -9,7 +10,7 @@ const maxMemoryBytes = workerData as number;
 
 /** The process leads a group, which holds the programs that the module started. */
 function killAll(): void {
-  process.kill(process.platform === 'win32' ? process.pid : -process.pid, 'SIGKILL');
+  signalGroup(process.pid, 'SIGKILL');
 }
 
 new Socket({ fd: LIFELINE_FD, writable: false }).on('error', killAll).on('close', killAll).resume();
