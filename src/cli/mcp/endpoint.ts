@@ -2,7 +2,7 @@
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { buffer } from 'node:stream/consumers';
-import { LineSplitter } from '../../platform/lines.js';
+import { LineSplitter } from '../../text/line-splitter.js';
 import { HubNotRunning, locateHub } from '../connect.js';
 import type { ClientOptions } from '../options.js';
 
@@ -59,7 +59,7 @@ export async function* messagesOf(response: IncomingMessage): AsyncGenerator<Buf
     yield body;
   } else if (contentType.startsWith('text/event-stream')) {
     const lines: Buffer[] = [];
-    const splitter = new LineSplitter(() => Infinity, { line: (line) => lines.push(line), oversize() {} });
+    const splitter = new LineSplitter(Infinity, { line: (line) => lines.push(line), oversize() {} });
     for await (const chunk of response) {
       splitter.push(chunk as Buffer);
       for (const line of lines.splice(0)) {

@@ -1,6 +1,6 @@
 import { encodeError, INVALID_REQUEST } from '../../doors/mcp/rpc.js';
-import { LineSplitter } from '../../platform/lines.js';
 import { escapeControls } from '../../text/escape-controls.js';
+import { LineSplitter } from '../../text/line-splitter.js';
 import { EXIT_FAILED } from '../command-error.js';
 import type { ClientOptions } from '../options.js';
 import { Bridge } from './bridge.js';
@@ -26,7 +26,7 @@ export async function stdio(options: ClientOptions): Promise<void> {
   // The client has gone. Its connections close with this process, and the hub cancels their calls.
   process.stdout.on('error', () => process.exit());
   const bridge = new Bridge(options, write, report);
-  const lines = new LineSplitter(() => MAX_LINE_BYTES, {
+  const lines = new LineSplitter(MAX_LINE_BYTES, {
     line(bytes) {
       if (bytes.some((byte) => byte > 0x20)) bridge.receive(bytes);
     },

@@ -3,7 +3,7 @@ import type { McpObject } from '../../../core/servers.js';
 import type { RawJson } from '../../../json/raw-json.js';
 import { readJson } from '../../../json/read.js';
 import { isObject } from '../../../json/values.js';
-import { LineSplitter } from '../../../platform/lines.js';
+import { LineSplitter } from '../../../text/line-splitter.js';
 
 /** A JSON-RPC message whose `result` has not been parsed. */
 export interface RawMessage extends McpObject {
@@ -29,7 +29,7 @@ const ID_LAST = new RegExp(String.raw`,\s*${ID_MEMBER}\s*(?:,\s*${VERSION_MEMBER
 
 /** Reads a child's output as messages. A line that is too long costs one answer, not the connection. */
 export function messageReader(limits: Limits, handlers: MessageHandlers): LineSplitter {
-  return new LineSplitter(() => limits.maxMessageBytes, {
+  return new LineSplitter(limits.maxMessageBytes, {
     line(bytes) {
       const reading = readJson(bytes, RAW_FIELDS);
       if (typeof reading !== 'string' && isObject(reading.value) && reading.value.jsonrpc === '2.0')

@@ -16,7 +16,7 @@ export class LineSplitter {
   private dropped: { readonly head: string; tail: Buffer } | undefined;
 
   constructor(
-    private readonly maxBytes: () => number,
+    private readonly maxBytes: number,
     private readonly handlers: LineHandlers,
   ) {}
 
@@ -39,7 +39,7 @@ export class LineSplitter {
     }
     this.parts.push(part);
     this.length += part.length;
-    if (this.length <= this.maxBytes()) return;
+    if (this.length <= this.maxBytes) return;
     const bytes = this.take();
     this.dropped = { head: bytes.toString('utf8', 0, EDGE_BYTES), tail: bytes.subarray(-EDGE_BYTES) };
   }
