@@ -1,5 +1,5 @@
+import { isPointer, resolvePointer } from '../json/pointer.js';
 import type { JsonSchema } from './ajv.js';
-import { isPointer, resolvePointer } from './references.js';
 
 /** Ajv compiles this many values in a few milliseconds. */
 const MAX_CHEAP_VALUES = 400;

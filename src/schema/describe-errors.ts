@@ -1,10 +1,10 @@
 import type { ErrorObject } from 'ajv';
+import { clip } from '../text/clip.js';
 
 const MAX_ERRORS = 4;
 const MAX_PART_LENGTH = 300;
 
-const shortened = (text: string): string =>
-  text.length > MAX_PART_LENGTH ? `${text.slice(0, MAX_PART_LENGTH)}…` : text;
+const shortened = (text: string): string => clip(text, MAX_PART_LENGTH);
 
 function describeError({ instancePath, keyword, params, message }: ErrorObject, whole: string): string {
   const steps = instancePath.split('/').slice(1);

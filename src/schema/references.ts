@@ -1,18 +1,5 @@
-import { unescape } from 'node:querystring';
+import { isPointer, resolvePointer } from '../json/pointer.js';
 import type { JsonSchema } from './ajv.js';
-
-export const isPointer = (reference: string): boolean => reference === '#' || reference.startsWith('#/');
-
-/** What a `$ref` of the form `#/a/b` points to, if anything. */
-export function resolvePointer(root: JsonSchema, reference: string): unknown {
-  let target: unknown = root;
-  for (const step of reference.split('/').slice(1)) {
-    const key = unescape(step).replaceAll('~1', '/').replaceAll('~0', '~');
-    if (typeof target !== 'object' || target === null || !Object.hasOwn(target, key)) return undefined;
-    target = (target as JsonSchema)[key];
-  }
-  return target;
-}
 
 /** A `$ref` that leads nowhere. The hub never fetches one. */
 export function danglingReference(root: JsonSchema, subschemas: readonly JsonSchema[]): string | undefined {
