@@ -9,12 +9,6 @@ import { writtenServers } from './servers/written.js';
 import { properSpelling } from './spelling.js';
 import { knownProperties, sortTopLevelKeys } from './top-level-keys.js';
 
-/** Sets one top-level setting. */
-export interface ConfigEdit {
-  readonly path: readonly string[];
-  readonly value: unknown;
-}
-
 const valuesOf = (properties: Map<string, Property>): Record<string, unknown> =>
   Object.fromEntries(Array.from(properties, ([name, { value }]) => [name, getNodeValue(value)]));
 
@@ -64,16 +58,14 @@ export function rewriteConfig(path: string, rewrites: readonly Rewrite[]): void 
   });
 }
 
-function setting({ path: [name], value }: ConfigEdit): Rewrite {
+function setting([name, value]: [string, unknown]): Rewrite {
   return ({ text, root }) => {
-    const present = propertiesOf(root).find((property) => properSpelling(property.name, [name!]));
-    return present
-      ? replaceValue(text, present.value, value)
-      : appendProperties(text, root, [[name!, value]]);
+    const present = propertiesOf(root).find((property) => properSpelling(property.name, [name]));
+    return present ? replaceValue(text, present.value, value) : appendProperties(text, root, [[name, value]]);
   };
 }
 
-/** Keeps comments and layout. */
-export function editConfig(path: string, edits: readonly ConfigEdit[]): void {
-  rewriteConfig(path, edits.map(setting));
+/** Sets top-level settings, and keeps comments and layout. */
+export function editConfig(path: string, settings: Readonly<Record<string, unknown>>): void {
+  rewriteConfig(path, Object.entries(settings).map(setting));
 }

@@ -69,12 +69,12 @@ export class Controls implements HubControls {
   async change(wanted: Parameters<HubControls['change']>[0]): Promise<void> {
     const edits = (['port', 'logLevel'] as const)
       .filter((name) => wanted[name] !== undefined)
-      .map((name) => ({ path: [name], value: this.checked(name, wanted[name]) }));
+      .map((name) => [name, this.checked(name, wanted[name])] as const);
     if (edits.length === 0) return;
     const before = this.listening!.listener.address;
     if (wanted.port !== undefined) await this.moveTo({ host: before.host, port: wanted.port });
     try {
-      this.config.applyEdit(() => editConfig(this.config.home.config, edits));
+      this.config.applyEdit(() => editConfig(this.config.home.config, Object.fromEntries(edits)));
     } catch (error) {
       await this.moveTo(before);
       throw error;

@@ -183,7 +183,7 @@ await t.test('property: edits keep every comment and every other value', async (
         config.write(text);
         for (const [verb, name] of edits) {
           const present = model.mcpServers[name];
-          if (verb === 'port') editConfig(home.config, [{ path: ['port'], value: (model.port = 5006) }]);
+          if (verb === 'port') editConfig(home.config, { port: (model.port = 5006) });
           else if (verb === 'add' && !present) add(name, (model.mcpServers[name] = { command: 'z' }));
           else if (verb === 'add' || !present) continue;
           else if (verb === 'disable') setServerEnabled(home, name, !(present.disabled = true));
