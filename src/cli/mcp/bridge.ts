@@ -1,16 +1,12 @@
 import type { IncomingMessage } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
+import { LOOP_DETECTED } from '../../access/own-upstream.js';
 import { HubError, messageOf } from '../../core/failure.js';
 import { encodeSubject, eraOf, subjectOf, VERSION_KEY } from '../../doors/mcp/eras.js';
-import {
-  decodeMessage,
-  encodeError,
-  encodeNotification,
-  INTERNAL_ERROR,
-  type RpcMessage,
-} from '../../doors/mcp/rpc.js';
+import { decodeMessage, encodeError, encodeNotification, type RpcMessage } from '../../doors/mcp/rpc.js';
 import { listChangedMethod, LISTS } from '../../doors/mcp/subscriber.js';
 import { readJson } from '../../json/read.js';
+import { INTERNAL_ERROR } from '../../json/rpc-codes.js';
 import { CommandError } from '../command-error.js';
 import { HubNotRunning } from '../connect.js';
 import type { ClientOptions } from '../options.js';
@@ -32,7 +28,6 @@ interface Envelope {
 
 /** How long a request waits for a hub that is starting or restarting. */
 const PATIENCE_MS = 5000;
-const LOOP_DETECTED = 508;
 
 function envelopeOf(bytes: Buffer): Envelope {
   const reading = readJson(bytes, { keys: ['result'] });

@@ -2,6 +2,7 @@
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { buffer } from 'node:stream/consumers';
+import { INSTANCE_HEADER, INSTANCE_VARIABLE } from '../../access/own-upstream.js';
 import { LineSplitter } from '../../text/line-splitter.js';
 import { HubNotRunning, locateHub } from '../connect.js';
 import type { ClientOptions } from '../options.js';
@@ -29,7 +30,7 @@ export function send(options: ClientOptions, request: EndpointRequest): Promise<
     authorization,
     accept: 'application/json, text/event-stream',
     'content-type': 'application/json',
-    'mcp-hub-instance': process.env.MCP_HUB_INSTANCE,
+    [INSTANCE_HEADER]: process.env[INSTANCE_VARIABLE],
     ...request.headers,
   }).filter(([, value]) => value !== undefined);
   const { method, signal, body } = request;

@@ -1,4 +1,5 @@
-import { encodeError, INVALID_REQUEST } from '../../doors/mcp/rpc.js';
+import { encodeError } from '../../doors/mcp/rpc.js';
+import { INVALID_REQUEST } from '../../json/rpc-codes.js';
 import { escapeControls } from '../../text/escape-controls.js';
 import { LineSplitter } from '../../text/line-splitter.js';
 import { EXIT_FAILED } from '../command-error.js';

@@ -1,5 +1,6 @@
 import { bearerToken, NEEDS_TOKEN, WRONG_TOKEN } from '../../access/gate.js';
 import { isLoopbackOrigin } from '../../access/loopback.js';
+import { INSTANCE_HEADER, LOOP_DETECTED, OWN_UPSTREAM } from '../../access/own-upstream.js';
 import type { Token } from '../../access/token.js';
 import type { HttpExchange, HttpHeaders } from '../../net/http.js';
 import { encodeError, REFUSED } from './rpc.js';
@@ -12,8 +13,6 @@ export interface AccessRules {
 }
 
 const JSON_HEADERS: HttpHeaders = { 'content-type': 'application/json' };
-const OWN_UPSTREAM =
-  'This server is the hub itself, and a hub cannot be its own upstream. Remove this entry from "mcpServers".';
 const FOREIGN_ORIGIN =
   'Pages from this origin may not use the hub. Add it to "allowedOrigins" in the hub\'s config.json.';
 const HOW_TO_SEND = 'Send it in the header "Authorization: Bearer TOKEN".';
@@ -34,8 +33,8 @@ function headersForPage(origin: string): HttpHeaders {
 /** Returns the headers for the answer to a member's request. Any other request it answers itself. */
 export function admit(exchange: HttpExchange, rules: AccessRules): HttpHeaders | undefined {
   const { head } = exchange;
-  const { origin, 'mcp-hub-instance': instance } = head.headers;
-  if (instance === rules.instanceId) return refuse(exchange, 508, JSON_HEADERS, OWN_UPSTREAM);
+  const { origin, [INSTANCE_HEADER]: instance } = head.headers;
+  if (instance === rules.instanceId) return refuse(exchange, LOOP_DETECTED, JSON_HEADERS, OWN_UPSTREAM);
   if (origin !== undefined && !isLoopbackOrigin(origin) && !rules.allowedOrigins().includes(origin)) {
     return refuse(exchange, 403, JSON_HEADERS, FOREIGN_ORIGIN);
   }

@@ -1,6 +1,7 @@
 import { messageOf } from '../../core/failure.js';
 import type { Hub } from '../../core/hub.js';
 import type { Library } from '../../core/servers.js';
+import { INTERNAL_ERROR } from '../../json/rpc-codes.js';
 import type { Logger } from '../../log/log.js';
 import { BodyReader, type BodyRefusal } from '../../net/http-bodies.js';
 import type { HttpExchange } from '../../net/http.js';
@@ -8,7 +9,7 @@ import type { OutboxPool } from '../../net/outbox-pool.js';
 import { admit, type AccessRules } from './access.js';
 import { Reply } from './reply.js';
 import { Router } from './router.js';
-import { decodeMessage, INTERNAL_ERROR, REFUSED, type RpcError } from './rpc.js';
+import { decodeMessage, REFUSED, type RpcError } from './rpc.js';
 import { Sessions } from './sessions.js';
 import type { List } from './subscriber.js';
 

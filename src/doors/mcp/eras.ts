@@ -1,10 +1,11 @@
 // What tells MCP's two eras apart. The SDK is too heavy to load for this; a test holds these lists to its own.
 import type { Implementation, ServerCapabilities } from '@modelcontextprotocol/server';
 import type { McpObject } from '../../core/servers.js';
+import { INVALID_PARAMS } from '../../json/rpc-codes.js';
 import { isObject } from '../../json/values.js';
 import type { RequestHead } from '../../net/http.js';
 import { VERSION } from '../../package.js';
-import { INVALID_PARAMS, type RpcError, type RpcMessage } from './rpc.js';
+import type { RpcError, RpcMessage } from './rpc.js';
 
 /** `session`: up to 2025-11-25, with `initialize`. `stateless`: from 2026-07-28, with `_meta` on each request. */
 export type Era = 'session' | 'stateless';

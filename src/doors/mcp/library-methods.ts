@@ -3,16 +3,15 @@ import type { ZodType } from 'zod';
 import { HubError, type ErrorCode } from '../../core/failure.js';
 import type { Library, McpObject } from '../../core/servers.js';
 import { RawJson } from '../../json/raw-json.js';
-import { NOT_CACHEABLE, stamped, type Era } from './eras.js';
-import type { Reply } from './reply.js';
 import {
-  encodeNotification,
   INTERNAL_ERROR,
   INVALID_PARAMS,
   METHOD_NOT_FOUND,
-  type RpcError,
-  type RpcMessage,
-} from './rpc.js';
+  RESOURCE_NOT_FOUND,
+} from '../../json/rpc-codes.js';
+import { NOT_CACHEABLE, stamped, type Era } from './eras.js';
+import type { Reply } from './reply.js';
+import { encodeNotification, type RpcError, type RpcMessage } from './rpc.js';
 import {
   CompleteRequestParamsSchema,
   GetPromptRequestParamsSchema,
@@ -33,7 +32,6 @@ export interface LibraryRequest {
 
 type Method = (request: LibraryRequest, signal: AbortSignal) => Promise<McpObject | undefined>;
 
-const SESSION_RESOURCE_NOT_FOUND = -32002;
 const CLIENT_MISTAKES = new Set<ErrorCode>([
   'RESOURCE_NOT_FOUND',
   'PROMPT_NOT_FOUND',
@@ -117,7 +115,7 @@ function rpcErrorOf({ code, message }: HubError, { params }: RpcMessage, era: Er
     return { code: CLIENT_MISTAKES.has(code) ? INVALID_PARAMS : INTERNAL_ERROR, message };
   }
   const data = { uri: params.uri };
-  return { code: era === 'session' ? SESSION_RESOURCE_NOT_FOUND : INVALID_PARAMS, message, data };
+  return { code: era === 'session' ? RESOURCE_NOT_FOUND : INVALID_PARAMS, message, data };
 }
 
 export async function serveFromLibrary(request: LibraryRequest, era: Era): Promise<void> {

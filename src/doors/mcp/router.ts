@@ -2,6 +2,7 @@ import type { InitializeResult } from '@modelcontextprotocol/server';
 import type { Hub } from '../../core/hub.js';
 import type { Library } from '../../core/servers.js';
 import { RawJson } from '../../json/raw-json.js';
+import { INVALID_PARAMS } from '../../json/rpc-codes.js';
 import {
   CAPABILITIES,
   eraOf,
@@ -15,7 +16,7 @@ import {
   type Era,
 } from './eras.js';
 import type { Reply } from './reply.js';
-import { INVALID_PARAMS, isRequestId, REFUSED, type RpcMessage } from './rpc.js';
+import { isRequestId, REFUSED, type RpcMessage } from './rpc.js';
 import { SESSION_GONE, type Session, type Sessions } from './sessions.js';
 import type { Subscriber } from './subscriber.js';
 import { callTool, type Tally } from './tool-call.js';

@@ -2,14 +2,10 @@
 import type { Limits } from '../../core/limits.js';
 import type { McpObject } from '../../core/servers.js';
 import { readJson } from '../../json/read.js';
+import { INVALID_REQUEST, PARSE_ERROR } from '../../json/rpc-codes.js';
 import { MAX_PARSED_VALUES, type RawFields } from '../../json/scan.js';
 import { isObject } from '../../json/values.js';
 
-const PARSE_ERROR = -32700;
-export const INVALID_REQUEST = -32600;
-export const METHOD_NOT_FOUND = -32601;
-export const INVALID_PARAMS = -32602;
-export const INTERNAL_ERROR = -32603;
 /** For a refusal whose meaning is in its HTTP status. */
 export const REFUSED = -32000;
 

@@ -2,9 +2,10 @@ import { randomUUID } from 'node:crypto';
 import type { Call, Caller, Outcome, Progress, RunningCall } from '../../core/call.js';
 import type { Hub } from '../../core/hub.js';
 import { RawJson } from '../../json/raw-json.js';
+import { INVALID_PARAMS } from '../../json/rpc-codes.js';
 import type { Era } from './eras.js';
 import type { Reply } from './reply.js';
-import { encodeNotification, INVALID_PARAMS, isRequestId, type RpcMessage } from './rpc.js';
+import { encodeNotification, isRequestId, type RpcMessage } from './rpc.js';
 import { toolResult } from './tool-result.js';
 
 /** Counts the running calls of one client. */

@@ -14,6 +14,7 @@ import {
 import { MAX_TIMER_MS } from '../../core/limits.js';
 import type { McpObject } from '../../core/servers.js';
 import type { Unsubscribe } from '../../core/signal.js';
+import { METHOD_NOT_FOUND } from '../../json/rpc-codes.js';
 import { isObject } from '../../json/values.js';
 import { VERSION } from '../../package.js';
 import type { ListedTool, ListKind, SessionEvents } from './link.js';
@@ -35,7 +36,6 @@ const UNCHECKED = new Set([
   'completion/complete',
 ]);
 const MAX_PAGES = 1000;
-const METHOD_NOT_FOUND = -32_601;
 /** A server that stays silent on the probe for the 2026 era is then tried in the 2025 era. */
 const PROBE_TIMEOUT_MS = 15_000;
 const LISTEN_AGAIN_MS = 1000;

@@ -1,4 +1,5 @@
 import { SSEClientTransport, type FetchLike } from '@modelcontextprotocol/client';
+import { LOOP_DETECTED } from '../../../access/own-upstream.js';
 import type { HttpConnection } from '../../../config/servers/entry.js';
 import type { SessionEvents } from '../link.js';
 import { Session } from '../session.js';
@@ -8,7 +9,7 @@ import { connectFailureOf, isRefreshFailure, statusOf } from './trouble.js';
 /** No other way of asking would get past this error. */
 function isFinal(error: unknown): boolean {
   return (
-    [401, 403, 429, 508].includes(statusOf(error) ?? 0) ||
+    [401, 403, 429, LOOP_DETECTED].includes(statusOf(error) ?? 0) ||
     connectFailureOf(error) !== undefined ||
     isRefreshFailure(error)
   );

@@ -1,6 +1,7 @@
 // Loaded lazily: a hub with only stdio servers needs no HTTP client.
 import { setTimeout as delay } from 'node:timers/promises';
 import { ProtocolError, SseError, type FetchLike, type RequestId } from '@modelcontextprotocol/client';
+import { INSTANCE_HEADER } from '../../../access/own-upstream.js';
 import type { Home } from '../../../config/home.js';
 import type { HttpConnection } from '../../../config/servers/entry.js';
 import type { RunningCall } from '../../../core/call.js';
@@ -149,7 +150,7 @@ export class HttpLink implements Link {
 
   private readonly fetch: FetchLike = async (url, init = {}) => {
     const headers = new Headers(init.headers);
-    headers.set('Mcp-Hub-Instance', this.owner.instanceId);
+    headers.set(INSTANCE_HEADER, this.owner.instanceId);
     const body = typeof init.body === 'string' ? this.verbatim.fillIn(init.body) : init.body;
     const request = { ...init, headers, body };
     const response = await (this.dialer.hasOwnAuthorization

@@ -1,12 +1,12 @@
 // Reads the errors of the SDK's HTTP transports, and words them for the user.
 import { InsufficientScopeError, ProtocolError, SdkHttpError, SseError } from '@modelcontextprotocol/client';
 import { isLoopbackUrl } from '../../../access/loopback.js';
+import { LOOP_DETECTED } from '../../../access/own-upstream.js';
 import { messageOf } from '../../../core/failure.js';
 import { Outage } from '../link.js';
 import { RefreshFailed } from '../oauth/bearer.js';
 import type { Secrets } from '../secrets.js';
 
-const LOOP_DETECTED = 508;
 /** These arise before any of a request has been sent. */
 const NOT_CONNECTED = /\b(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)\b/;
 

@@ -3,6 +3,7 @@ import { HubError, messageOf, type ErrorCode } from '../../../core/failure.js';
 import type { Limits } from '../../../core/limits.js';
 import type { McpObject } from '../../../core/servers.js';
 import { Signal, type Unsubscribe } from '../../../core/signal.js';
+import { INVALID_PARAMS, RESOURCE_NOT_FOUND } from '../../../json/rpc-codes.js';
 import { isObject } from '../../../json/values.js';
 import type { Logger } from '../../../log/log.js';
 import type { Server } from '../server.js';
@@ -14,8 +15,6 @@ export type ListName = keyof typeof ITEM_KEYS;
 
 /** How long one slow server may hold up a list. After that its last one is used. */
 const LIST_PATIENCE_MS = 5000;
-const RESOURCE_NOT_FOUND = -32_002;
-const INVALID_PARAMS = -32_602;
 
 interface Watch {
   readonly listeners: Set<() => void>;

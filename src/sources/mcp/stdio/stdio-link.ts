@@ -1,8 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
+import { INSTANCE_VARIABLE, saysOwnUpstream } from '../../../access/own-upstream.js';
 import type { StdioConnection } from '../../../config/servers/entry.js';
 import type { RunningCall } from '../../../core/call.js';
 import { messageOf } from '../../../core/failure.js';
+import { INTERNAL_ERROR } from '../../../json/rpc-codes.js';
 import { isObject } from '../../../json/values.js';
 import { ProcessTree } from '../../../platform/process-tree.js';
 import { tooLarge } from '../answers.js';
@@ -18,10 +20,7 @@ import { StdioCalls } from './stdio-calls.js';
 const LAST_WORDS_MS = 250;
 /** A server on the official SDK closes its input on a longer message. */
 const USUAL_MESSAGE_LIMIT = 10 * 1024 * 1024;
-const INTERNAL_ERROR = -32_603;
 const LINE_FEED = Buffer.from('\n');
-/** The words with which a hub refuses to be its own server. */
-const OWN_UPSTREAM = /its own upstream/;
 
 /** A server that is a child process. */
 export class StdioLink implements Link {
@@ -41,7 +40,7 @@ export class StdioLink implements Link {
   ) {
     const launch = planLaunch(connection);
     if ('problem' in launch) throw new Outage('failed', owner.secrets.hide(launch.problem));
-    const env = { ...launch.env, MCP_HUB_INSTANCE: owner.instanceId };
+    const env = { ...launch.env, [INSTANCE_VARIABLE]: owner.instanceId };
     this.tree = new ProcessTree(launch.program, launch.args, { env, cwd: launch.cwd });
     const { child } = this.tree;
     child.on('error', (error) => owner.lost(this.cannotRun(error)));
@@ -78,7 +77,7 @@ export class StdioLink implements Link {
       await session.connect(this.openChannel(), 'legacy');
     } catch (error) {
       const wasRefused = isObject(error) && typeof error.code === 'number';
-      if (!wasRefused || OWN_UPSTREAM.test(messageOf(error))) throw error;
+      if (!wasRefused || saysOwnUpstream(messageOf(error))) throw error;
       session = new Session(this.owner);
       await session.connect(this.openChannel(), 'any');
     }
@@ -88,7 +87,7 @@ export class StdioLink implements Link {
 
   diagnose(error: unknown): Outage {
     const detail = this.owner.secrets.quote(messageOf(error));
-    if (OWN_UPSTREAM.test(detail)) return new Outage('failed', detail);
+    if (saysOwnUpstream(detail)) return new Outage('failed', detail);
     const cause = `It started, but did not answer as an MCP server should (${detail}). Check its README, or update it.`;
     return new Outage('retrying', [cause, this.startProgress()].filter(Boolean).join(' '));
   }
