@@ -3,9 +3,9 @@ import type { RawJson } from '../json/raw-json.js';
 import { readJson } from '../json/read.js';
 import { escapeToOneLine } from '../text/escape-controls.js';
 import { argumentsJson } from './call-arguments.js';
-import { CommandError, EXIT_USAGE } from './command-error.js';
+import { CommandError } from './command-error.js';
 import { withHub } from './connect.js';
-import type { ClientOptions } from './options.js';
+import { parseTimeout, type ClientOptions } from './options.js';
 import { print, printJson } from './output.js';
 
 export interface CallOptions extends ClientOptions {
@@ -15,12 +15,6 @@ export interface CallOptions extends ClientOptions {
 interface ContentBlock {
   readonly type?: string;
   readonly text?: string;
-}
-
-function parseTimeout(typed: string | undefined): number | undefined {
-  if (typed === undefined) return undefined;
-  if (/^[1-9]\d*$/.test(typed)) return Number(typed);
-  throw new CommandError('--timeout takes a number of milliseconds, such as 120000.', EXIT_USAGE);
 }
 
 /** The result as the tool wrote it, so that large integers keep their digits. */

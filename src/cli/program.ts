@@ -2,7 +2,13 @@
 import { Command } from 'commander';
 import { VERSION } from '../package.js';
 import { addMcpCommands } from './mcp/commands.js';
-import { withClientOptions, withExamples, withHomeOption, type ClientOptions } from './options.js';
+import {
+  subcommand,
+  withClientOptions,
+  withExamples,
+  withHomeOption,
+  type ClientOptions,
+} from './options.js';
 import type { CallOptions } from './call.js';
 import { addServerCommands } from './server/commands.js';
 import type { StartOptions } from './start.js';
@@ -16,7 +22,7 @@ export function createProgram(): Command {
     .exitOverride();
   withExamples(program, ['start', 'tools', 'call roll_dice notation=2d6']);
   const add = (usage: string, description: string, examples: string[]): Command =>
-    withExamples(program.command(usage).description(description), examples);
+    subcommand(program, usage, description, examples);
 
   withHomeOption(add('start', 'run the hub until Ctrl+C', ['start', 'start --port 5006 --log-level debug']))
     .option('--port <number>', 'the port to listen on; 0 picks a free one (default: 5005)')

@@ -7,9 +7,10 @@ import { readOverrides, resolveSettings, type Settings } from '../../config/sett
 import { messageOf } from '../../core/failure.js';
 import type { HubStatus, ServerStatus } from '../../protocol/messages.js';
 import { EXIT_FAILED, EXIT_USAGE } from '../command-error.js';
+import type { LocalOptions } from '../options.js';
 import { print, printJson } from '../output.js';
 import { reportWithoutHub } from '../server/configured.js';
-import { counted, headlineOf, remarksOn, type EditOptions, type ServerReport } from '../server/report.js';
+import { counted, headlineOf, remarksOn, type ServerReport } from '../server/report.js';
 import { ifHubRuns, serversOf } from '../server/wait.js';
 import { indented } from '../server/wrap.js';
 import type { Finding } from './finding.js';
@@ -54,7 +55,7 @@ function serverFinding(report: ServerReport): Finding {
 
 /** What the hub says of itself, or why it says nothing. */
 async function askHub(
-  options: EditOptions,
+  options: LocalOptions,
 ): Promise<{ status: HubStatus; servers: ServerStatus[] } | Finding> {
   try {
     const answer = await ifHubRuns(options, async (client) => ({
@@ -73,7 +74,7 @@ async function askHub(
   }
 }
 
-async function examine(options: EditOptions): Promise<Finding[]> {
+async function examine(options: LocalOptions): Promise<Finding[]> {
   const home = locateHome(options.home);
   const { finding, config = {}, settings } = checkConfig(home);
   const first = [checkNode(process.versions.node), finding, ...checkFiles(home)];
@@ -89,7 +90,7 @@ function printFinding({ verdict, summary, details = [] }: Finding): void {
   print(label.padEnd(LABEL_WIDTH) + indented([summary, ...details].join('\n'), LABEL_WIDTH).trimStart());
 }
 
-export async function doctor(options: EditOptions): Promise<void> {
+export async function doctor(options: LocalOptions): Promise<void> {
   const findings = await examine(options);
   const problems = findings.filter(({ verdict }) => verdict === 'problem');
   if (problems.length > 0)

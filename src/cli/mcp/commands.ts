@@ -1,13 +1,10 @@
 import type { Command } from 'commander';
-import { withExamples, withHomeOption, type ClientOptions } from '../options.js';
+import { subcommand, withHomeOption, withUrlOption, type ClientOptions } from '../options.js';
 import type { ClientConfigOptions } from './client-config.js';
 
 export function addMcpCommands(program: Command): void {
   const add = (name: string, description: string, examples: string[]): Command =>
-    withHomeOption(withExamples(program.command(name).description(description), examples)).option(
-      '--url <address>',
-      "the hub's address (default: read from the home folder)",
-    );
+    withUrlOption(withHomeOption(subcommand(program, name, description, examples)));
 
   add('stdio', 'act as a stdio MCP server that passes everything on to the running hub', ['stdio']).action(
     async (options: ClientOptions) => (await import('./stdio.js')).stdio(options),

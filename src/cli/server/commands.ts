@@ -1,17 +1,18 @@
 // The names, options and help of `server …` and `doctor`. Each one's code is loaded only when it runs.
 import type { Command } from 'commander';
-import { withClientOptions, withExamples, withHomeOption, type ClientOptions } from '../options.js';
+import {
+  subcommand,
+  withClientOptions,
+  withHomeOption,
+  withJsonOption,
+  type ClientOptions,
+  type LocalOptions,
+} from '../options.js';
 import type { AddOptions } from './new-entry.js';
-import type { EditOptions } from './report.js';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
-const subcommand = (parent: Command, usage: string, description: string, examples: string[]): Command =>
-  withExamples(parent.command(usage).description(description), examples);
-
-/** These commands work on this computer's files, so they take no --url. */
-const withLocalOptions = (command: Command): Command =>
-  withHomeOption(command).option('--json', 'print JSON, for scripts');
+const withLocalOptions = (command: Command): Command => withJsonOption(withHomeOption(command));
 
 const withWaitOption = (command: Command): Command =>
   command.option('--no-wait', 'save, and do not wait to see whether it starts');
@@ -51,8 +52,9 @@ export function addServerCommands(program: Command): void {
     'server import claude_desktop_config.json',
     'server import              (then paste the text from a README)',
   ]);
-  withLocalOptions(withWaitOption(importing)).action(async (file: string | undefined, options: EditOptions) =>
-    (await import('./import.js')).importServers(file, options),
+  withLocalOptions(withWaitOption(importing)).action(
+    async (file: string | undefined, options: LocalOptions) =>
+      (await import('./import.js')).importServers(file, options),
   );
 
   withClientOptions(
@@ -60,15 +62,15 @@ export function addServerCommands(program: Command): void {
   ).action(async (options: ClientOptions) => (await import('./list.js')).list(options));
 
   withLocalOptions(named('remove', 'remove a server, keeping a copy to restore it from')).action(
-    async (name: string, options: EditOptions) => (await import('./manage.js')).remove(name, options),
+    async (name: string, options: LocalOptions) => (await import('./manage.js')).remove(name, options),
   );
 
   withLocalOptions(withWaitOption(named('enable', 'switch a server on'))).action(
-    async (name: string, options: EditOptions) => (await import('./manage.js')).enable(name, options),
+    async (name: string, options: LocalOptions) => (await import('./manage.js')).enable(name, options),
   );
 
   withLocalOptions(named('disable', 'switch a server off')).action(
-    async (name: string, options: EditOptions) => (await import('./manage.js')).disable(name, options),
+    async (name: string, options: LocalOptions) => (await import('./manage.js')).disable(name, options),
   );
 
   withClientOptions(named('restart', 'restart a server, and show its tools')).action(
@@ -77,12 +79,12 @@ export function addServerCommands(program: Command): void {
 
   withLocalOptions(
     subcommand(server, 'login <name>', 'sign in to a server in your browser', ['server login notes']),
-  ).action(async (name: string, options: EditOptions) => (await import('./login.js')).login(name, options));
+  ).action(async (name: string, options: LocalOptions) => (await import('./login.js')).login(name, options));
 
   withLocalOptions(
     subcommand(program, 'doctor', 'check the whole setup, and say how to mend it', [
       'doctor',
       'doctor --json',
     ]),
-  ).action(async (options: EditOptions) => (await import('../doctor/doctor.js')).doctor(options));
+  ).action(async (options: LocalOptions) => (await import('../doctor/doctor.js')).doctor(options));
 }

@@ -7,10 +7,11 @@ import { parsePastedServers, type PastedServers } from '../../config/servers/pas
 import { readText } from '../../files/private-file.js';
 import { escapeToOneLine } from '../../text/escape-controls.js';
 import { CommandError, EXIT_FAILED, EXIT_USAGE } from '../command-error.js';
+import type { LocalOptions } from '../options.js';
 import { print, printJson } from '../output.js';
 import { outcomeFor } from './outcome.js';
 import { outsideProject, projectFolderOf } from './project.js';
-import { counted, printServerTable, START_THE_HUB, type EditOptions } from './report.js';
+import { counted, printServerTable, START_THE_HUB } from './report.js';
 
 async function readInput(): Promise<PastedServers> {
   const endOfInput = process.platform === 'win32' ? 'Ctrl+Z and Enter' : 'Ctrl+D';
@@ -36,7 +37,7 @@ function readFile(path: string): PastedServers {
   return pasted;
 }
 
-export async function importServers(file: string | undefined, options: EditOptions): Promise<void> {
+export async function importServers(file: string | undefined, options: LocalOptions): Promise<void> {
   const pasted = file === undefined || file === '-' ? await readInput() : readFile(resolveUserPath(file));
   const { entries, notes } = pasted;
   let { skipped } = pasted;

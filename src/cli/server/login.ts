@@ -4,10 +4,11 @@ import { openUrl } from '../../platform/open-url.js';
 import { signIn } from '../../sources/mcp/oauth/sign-in.js';
 import { escapeToOneLine } from '../../text/escape-controls.js';
 import { HubNotRunning } from '../connect.js';
+import type { LocalOptions } from '../options.js';
 import { print, printJson } from '../output.js';
 import { configuredServer, reportWithoutHub } from './configured.js';
 import { finishWith, restartInHub } from './manage.js';
-import { printReport, type EditOptions } from './report.js';
+import { printReport } from './report.js';
 
 function showSignInPage(url: string): void {
   console.error(`Sign in with your browser. If none opens, go to:\n\n  ${escapeToOneLine(url)}\n`);
@@ -16,7 +17,7 @@ function showSignInPage(url: string): void {
   openUrl(url);
 }
 
-export async function login(name: string, options: EditOptions): Promise<void> {
+export async function login(name: string, options: LocalOptions): Promise<void> {
   const home = locateHome(options.home);
   const entry = configuredServer(home, name);
   const pasted = createInterface({ input: process.stdin });

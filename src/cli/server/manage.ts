@@ -2,13 +2,13 @@ import { locateHome } from '../../config/home.js';
 import { removeServer, setServerEnabled } from '../../config/servers/edits.js';
 import { EXIT_FAILED } from '../command-error.js';
 import { withHub } from '../connect.js';
-import type { ClientOptions } from '../options.js';
+import type { ClientOptions, LocalOptions } from '../options.js';
 import { print, printJson } from '../output.js';
 import { outcomeFor } from './outcome.js';
-import { printReport, serverCommand, type EditOptions, type ServerReport } from './report.js';
+import { printReport, serverCommand, type ServerReport } from './report.js';
 import { ifHubRuns, serversOf, whenStarted } from './wait.js';
 
-async function setEnabled(name: string, enabled: boolean, options: EditOptions): Promise<void> {
+async function setEnabled(name: string, enabled: boolean, options: LocalOptions): Promise<void> {
   const home = locateHome(options.home);
   setServerEnabled(home, name, enabled);
   if (enabled && !options.json) print(`Switched on "${name}".`);
@@ -17,12 +17,12 @@ async function setEnabled(name: string, enabled: boolean, options: EditOptions):
   else printReport(report!);
 }
 
-export const enable = (name: string, options: EditOptions): Promise<void> => setEnabled(name, true, options);
+export const enable = (name: string, options: LocalOptions): Promise<void> => setEnabled(name, true, options);
 
-export const disable = (name: string, options: EditOptions): Promise<void> =>
+export const disable = (name: string, options: LocalOptions): Promise<void> =>
   setEnabled(name, false, options);
 
-export async function remove(name: string, options: EditOptions): Promise<void> {
+export async function remove(name: string, options: LocalOptions): Promise<void> {
   const keptIn = removeServer(locateHome(options.home), name);
   const restoring = keptIn.map((path) => `\n  ${serverCommand('import', path, options)}`).join('');
   if (options.json) printJson({ name, keptIn });

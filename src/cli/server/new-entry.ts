@@ -6,9 +6,9 @@ import { resolveUserPath } from '../../config/home.js';
 import { readTemplate } from '../../config/servers/template.js';
 import { messageOf } from '../../core/failure.js';
 import { CommandError, EXIT_USAGE } from '../command-error.js';
-import type { EditOptions } from './report.js';
+import { parseTimeout, type LocalOptions } from '../options.js';
 
-export interface AddOptions extends EditOptions {
+export interface AddOptions extends LocalOptions {
   readonly env?: readonly string[];
   readonly header?: readonly string[];
   readonly transport?: string;
@@ -65,14 +65,13 @@ function programEntry(words: readonly string[], { header, env, cwd }: AddOptions
 export function newEntry(name: string, words: readonly string[], options: AddOptions): object {
   if (URL_LIKE.test(name) || /^(-|npx$|uvx$)/.test(name) || words[0]!.startsWith('-'))
     throw wrongUsage('Give the server a name first, as in: mcp-hub server add NAME -- npx -y some-server');
-  const { transport, prefix, timeout } = options;
-  if (timeout !== undefined && !/^[1-9]\d*$/.test(timeout))
-    throw wrongUsage('--timeout takes a number of milliseconds, such as 120000.');
+  const { transport, prefix } = options;
+  const timeoutMs = parseTimeout(options.timeout);
   const entry = {
     type: transport,
     ...(URL_LIKE.test(words[0]!) ? addressEntry(words, options) : programEntry(words, options)),
     prefix,
-    timeoutMs: timeout && Number(timeout),
+    timeoutMs,
   };
   try {
     readTemplate({ name, entry });

@@ -1,6 +1,7 @@
 import type { Home } from '../../config/home.js';
+import type { LocalOptions } from '../options.js';
 import { configuredServers, reportWithoutHub } from './configured.js';
-import type { EditOptions, ServerReport } from './report.js';
+import type { ServerReport } from './report.js';
 import { ifHubRuns, serversOf, statusesOf, whenStarted } from './wait.js';
 
 export interface Outcome {
@@ -12,7 +13,7 @@ export interface Outcome {
 export async function outcomeFor(
   names: readonly string[],
   home: Home,
-  options: EditOptions,
+  options: LocalOptions,
 ): Promise<Outcome> {
   const inHub = await ifHubRuns<ServerReport[]>(options, (client) =>
     (options.wait === false ? statusesOf : whenStarted)(serversOf(client), names),

@@ -6,11 +6,6 @@ import type { HomeOptions } from '../options.js';
 import { print, printTable } from '../output.js';
 import { indented } from './wrap.js';
 
-export interface EditOptions extends HomeOptions {
-  readonly json?: boolean;
-  readonly wait?: boolean;
-}
-
 export type ToolSummary = Pick<ToolInfo, 'name' | 'description' | 'source'>;
 
 export interface ServerReport extends Omit<ServerStatus, 'state'> {
