@@ -62,3 +62,16 @@ export async function withHub<Result>(
     client.close();
   }
 }
+
+/** Undefined if no hub runs. */
+export async function ifHubRuns<Result>(
+  options: ClientOptions,
+  use: (client: HubClient) => Promise<Result>,
+): Promise<Result | undefined> {
+  try {
+    return await withHub(options, use);
+  } catch (error) {
+    if (error instanceof HubNotRunning && options.url === undefined) return undefined;
+    throw error;
+  }
+}

@@ -6,6 +6,8 @@ const MIN_LAST_COLUMN = 20;
 // Such as `mcp-hub watch | head`: the reader has all that it wants.
 process.stdout.on('error', () => process.exit(0));
 
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
 export function print(text: string): void {
   process.stdout.write(`${escapeControls(text)}\n`);
 }

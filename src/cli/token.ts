@@ -1,7 +1,7 @@
 import { readToken, tokenFromVariable, writeNewToken } from '../access/token.js';
 import { locateHome, prepareHome } from '../config/home.js';
 import { CommandError, EXIT_USAGE } from './command-error.js';
-import { HubNotRunning, withHub } from './connect.js';
+import { ifHubRuns } from './connect.js';
 import type { HomeOptions } from './options.js';
 import { print } from './output.js';
 
@@ -21,7 +21,5 @@ export async function token(options: TokenOptions): Promise<void> {
   prepareHome(home);
   print(writeNewToken(home));
   // Presenting the new token makes a running hub take it up before this command ends.
-  await withHub(options, () => Promise.resolve()).catch((error: unknown) => {
-    if (!(error instanceof HubNotRunning)) throw error;
-  });
+  await ifHubRuns(options, () => Promise.resolve());
 }

@@ -7,12 +7,13 @@ import { readOverrides, resolveSettings, type Settings } from '../../config/sett
 import { messageOf } from '../../core/failure.js';
 import type { HubStatus, ServerStatus } from '../../protocol/messages.js';
 import { EXIT_FAILED, EXIT_USAGE } from '../command-error.js';
+import { ifHubRuns } from '../connect.js';
 import type { LocalOptions } from '../options.js';
-import { print, printJson } from '../output.js';
+import { counted, print, printJson } from '../output.js';
 import { reportWithoutHub } from '../server/configured.js';
-import { counted, headlineOf, remarksOn, type ServerReport } from '../server/report.js';
-import { ifHubRuns, serversOf } from '../server/wait.js';
-import { indented } from '../server/wrap.js';
+import { headlineOf, remarksOn, type ServerReport } from '../server/report.js';
+import { serversOf } from '../server/wait.js';
+import { indented } from '../wrap.js';
 import type { Finding } from './finding.js';
 import { checkFiles, checkNode, checkRunningHub, checkStart } from './system-checks.js';
 

@@ -19,7 +19,7 @@ export async function add(name: string, words: readonly string[], options: AddOp
   if (report.state === 'stopped' && options.wait !== false)
     report = await (await import('./trial.js')).tryOnce(configuredServer(home, name), home);
   if (options.json) printJson({ ...report, isHubRunning });
-  else printReport(report);
+  else printReport(report, options);
 
   if (report.state === 'failed' || report.state === 'retrying') {
     const remove = serverCommand('remove', name, options);

@@ -8,10 +8,10 @@ import { readText } from '../../files/private-file.js';
 import { escapeToOneLine } from '../../text/escape-controls.js';
 import { CommandError, EXIT_FAILED, EXIT_USAGE } from '../command-error.js';
 import type { LocalOptions } from '../options.js';
-import { print, printJson } from '../output.js';
+import { counted, print, printJson } from '../output.js';
 import { outcomeFor } from './outcome.js';
 import { outsideProject, projectFolderOf } from './project.js';
-import { counted, printServerTable, START_THE_HUB } from './report.js';
+import { printServerTable, START_THE_HUB } from './report.js';
 
 async function readInput(): Promise<PastedServers> {
   const endOfInput = process.platform === 'win32' ? 'Ctrl+Z and Enter' : 'Ctrl+D';

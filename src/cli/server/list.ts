@@ -2,11 +2,12 @@ import { readConfig } from '../../config/config-file.js';
 import { locateHome, type Home } from '../../config/home.js';
 import { messageOf } from '../../core/failure.js';
 import { escapeControls } from '../../text/escape-controls.js';
+import { ifHubRuns } from '../connect.js';
 import type { ClientOptions } from '../options.js';
 import { print, printJson } from '../output.js';
 import { configuredServers, reportWithoutHub } from './configured.js';
 import { printServerTable, START_THE_HUB } from './report.js';
-import { ifHubRuns, serversOf } from './wait.js';
+import { serversOf } from './wait.js';
 
 /** Someone who has just edited the file would otherwise wonder why nothing changed. */
 function warnIfBroken(home: Home): void {

@@ -5,7 +5,7 @@ import { signIn } from '../../sources/mcp/oauth/sign-in.js';
 import { escapeToOneLine } from '../../text/escape-controls.js';
 import { HubNotRunning } from '../connect.js';
 import type { LocalOptions } from '../options.js';
-import { print, printJson } from '../output.js';
+import { print } from '../output.js';
 import { configuredServer, reportWithoutHub } from './configured.js';
 import { finishWith, restartInHub } from './manage.js';
 import { printReport } from './report.js';
@@ -28,5 +28,5 @@ export async function login(name: string, options: LocalOptions): Promise<void> 
   } catch (error) {
     if (!(error instanceof HubNotRunning)) throw error;
   }
-  (options.json ? printJson : printReport)(reportWithoutHub(entry));
+  printReport(reportWithoutHub(entry), options);
 }

@@ -1,20 +1,19 @@
 import { locateHome } from '../../config/home.js';
 import { removeServer, setServerEnabled } from '../../config/servers/edits.js';
 import { EXIT_FAILED } from '../command-error.js';
-import { withHub } from '../connect.js';
+import { ifHubRuns, withHub } from '../connect.js';
 import type { ClientOptions, LocalOptions } from '../options.js';
 import { print, printJson } from '../output.js';
 import { outcomeFor } from './outcome.js';
 import { printReport, serverCommand, type ServerReport } from './report.js';
-import { ifHubRuns, serversOf, whenStarted } from './wait.js';
+import { serversOf, whenStarted } from './wait.js';
 
 async function setEnabled(name: string, enabled: boolean, options: LocalOptions): Promise<void> {
   const home = locateHome(options.home);
   setServerEnabled(home, name, enabled);
   if (enabled && !options.json) print(`Switched on "${name}".`);
   const [report] = (await outcomeFor([name], home, options)).reports;
-  if (options.json) printJson(report);
-  else printReport(report!);
+  printReport(report!, options);
 }
 
 export const enable = (name: string, options: LocalOptions): Promise<void> => setEnabled(name, true, options);
@@ -42,8 +41,7 @@ export function restartInHub(name: string, options: ClientOptions): Promise<Serv
 
 /** Fails the command unless the server is ready. */
 export function finishWith(report: ServerReport, options: ClientOptions): void {
-  if (options.json) printJson(report);
-  else printReport(report);
+  printReport(report, options);
   if (report.state !== 'ready') process.exitCode = EXIT_FAILED;
 }
 

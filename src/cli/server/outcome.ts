@@ -1,8 +1,9 @@
 import type { Home } from '../../config/home.js';
+import { ifHubRuns } from '../connect.js';
 import type { LocalOptions } from '../options.js';
 import { configuredServers, reportWithoutHub } from './configured.js';
 import type { ServerReport } from './report.js';
-import { ifHubRuns, serversOf, statusesOf, whenStarted } from './wait.js';
+import { serversOf, statusesOf, whenStarted } from './wait.js';
 
 export interface Outcome {
   readonly isHubRunning: boolean;

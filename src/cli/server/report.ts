@@ -2,9 +2,9 @@ import { resolve } from 'node:path';
 import type { ServerState, ServerStatus } from '../../core/servers.js';
 import type { ToolInfo } from '../../protocol/messages.js';
 import { escapeToOneLine } from '../../text/escape-controls.js';
-import type { HomeOptions } from '../options.js';
-import { print, printTable } from '../output.js';
-import { indented } from './wrap.js';
+import type { HomeOptions, LocalOptions } from '../options.js';
+import { counted, print, printJson, printTable } from '../output.js';
+import { indented } from '../wrap.js';
 
 export type ToolSummary = Pick<ToolInfo, 'name' | 'description' | 'source'>;
 
@@ -15,8 +15,6 @@ export interface ServerReport extends Omit<ServerStatus, 'state'> {
 }
 
 export const START_THE_HUB = 'The hub is not running. Start it with: mcp-hub start';
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 const stateText = ({ state }: ServerReport): string => (state === 'needs-sign-in' ? 'needs sign-in' : state);
 
@@ -52,7 +50,8 @@ export function headlineOf(report: ServerReport): string {
 }
 
 /** One server with its tools, or with why it has none. */
-export function printReport(report: ServerReport): void {
+export function printReport(report: ServerReport, { json }: LocalOptions): void {
+  if (json) return printJson(report);
   print([headlineOf(report), ...remarksOn(report).map((remark) => indented(remark, 2))].join('\n'));
   if (report.tools?.length) printTable(report.tools.map(({ name, description }) => ['', name, description]));
 }

@@ -4,8 +4,6 @@ import type { HubClient } from '../../client/hub-client.js';
 import type { ServerStatus } from '../../core/servers.js';
 import { escapeToOneLine } from '../../text/escape-controls.js';
 import { CommandError } from '../command-error.js';
-import { HubNotRunning, withHub } from '../connect.js';
-import type { ClientOptions } from '../options.js';
 import type { ServerReport, ToolSummary } from './report.js';
 
 /** Servers that run, in a hub or in this process. */
@@ -21,19 +19,6 @@ export const serversOf = (client: HubClient): RunningServers => ({
   list: async () => (await client.request('list_servers', {})).servers,
   tools: async () => (await client.request('list_tools', {})).tools,
 });
-
-/** Undefined if no hub runs. */
-export async function ifHubRuns<Result>(
-  options: ClientOptions,
-  use: (client: HubClient) => Promise<Result>,
-): Promise<Result | undefined> {
-  try {
-    return await withHub(options, use);
-  } catch (error) {
-    if (error instanceof HubNotRunning && options.url === undefined) return undefined;
-    throw error;
-  }
-}
 
 export async function statusesOf(servers: RunningServers, names: readonly string[]): Promise<ServerStatus[]> {
   const byName = new Map((await servers.list()).map((status) => [status.name, status]));
