@@ -1,6 +1,7 @@
 import t from 'tap';
 import { portableSchema } from '../../src/model/portable-schema.js';
 import { Secrets } from '../../src/sources/mcp/secrets.js';
+import { OutputTail } from '../../src/sources/mcp/stdio/output-tail.js';
 import { errorText } from '../../src/sources/modules/runtime/error-text.js';
 import { clip } from '../../src/text/clip.js';
 
@@ -27,5 +28,13 @@ await t.test('no shortened text that a model reads holds half an emoji', async (
         .description,
     };
     for (const [what, text] of Object.entries(texts)) t.notMatch(text.slice(-3), /\p{Cs}…?$/u, what);
+  }
+});
+
+await t.test("nor does the end of a server's output begin with half an emoji", async (t) => {
+  for (const end of ['', 'x']) {
+    const output = new OutputTail(new Secrets([]));
+    output.add(Buffer.from('😀'.repeat(1500) + end));
+    t.match(output.lastLines('ended').slice(0, 2), '😀');
   }
 });

@@ -24,6 +24,10 @@ export class OutputTail {
     const lines = hidden.slice(this.wasCut ? this.secrets.maxLength : 0).split(/[\r\n]+/);
     if (child === 'running') lines.pop();
     const shown = lines.filter((line) => line.trim() !== '').slice(-SHOWN_LINES);
-    return shown.join('\n').slice(-SHOWN_LENGTH);
+    // A cut may have gone through an emoji.
+    return shown
+      .join('\n')
+      .slice(-SHOWN_LENGTH)
+      .replace(/^\p{Cs}/u, '');
   }
 }
