@@ -1,8 +1,7 @@
 // What can be said of the servers from config.json alone.
 import { readConfig } from '../../config/config-file.js';
 import type { Home } from '../../config/home.js';
-import type { ServerEntry } from '../../config/servers/entry.js';
-import { serverNotFound } from '../../config/servers/edits.js';
+import { expectedTransport, serverNotFound, type ServerEntry } from '../../config/servers/entry.js';
 import { serverEntries } from '../../config/servers/read-entries.js';
 import { planLaunch } from '../../sources/mcp/stdio/launch.js';
 import type { ServerReport } from './report.js';
@@ -21,10 +20,10 @@ export function configuredServer(home: Home, name: string): ServerEntry {
 }
 
 /** Checks the entry and looks for its program. Starts nothing. */
-export function reportWithoutHub({ name, disabled, warnings, setup }: ServerEntry): ServerReport {
+export function reportWithoutHub(entry: ServerEntry): ServerReport {
+  const { name, disabled, warnings, setup } = entry;
   const connection = 'connection' in setup ? setup.connection : undefined;
-  const transport = connection?.transport === 'auto' ? 'http' : connection?.transport;
-  const known = { transport, toolCount: 0, warnings };
+  const known = { transport: expectedTransport(entry), toolCount: 0, warnings };
   if (disabled) return { name, state: 'disabled', ...known };
   const plan = connection?.transport === 'stdio' ? planLaunch(connection) : setup;
   return 'problem' in plan

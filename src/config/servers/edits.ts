@@ -5,16 +5,10 @@ import { afterRewrite, rewriteConfig, type Rewrite } from '../config-file.js';
 import type { Home } from '../home.js';
 import { appendProperties, removeItem, replaceValue } from '../jsonc-edit.js';
 import { errorAt, propertiesOf, type JsoncDocument } from '../jsonc.js';
-import { likelyMeant } from '../spelling.js';
+import { serverNotFound } from './entry.js';
 import { fieldOf } from './keys.js';
 import { locateServers, type ServerPlaces } from './locate.js';
 import { keepRemoved } from './removed.js';
-
-export function serverNotFound(name: string, names: readonly string[]): HubError {
-  const meant = likelyMeant(name, names);
-  const remedy = meant ? `Did you mean "${meant}"?` : 'Run "mcp-hub server list" to see the names.';
-  return new HubError('SERVER_NOT_FOUND', `There is no server named "${name}". ${remedy}`);
-}
 
 function placesWith(name: string, document: JsoncDocument): ServerPlaces {
   const places = locateServers(document);

@@ -1,3 +1,6 @@
+import { HubError } from '../../core/failure.js';
+import { likelyMeant } from '../spelling.js';
+
 /** One server in config.json, whatever dialect it was written in, with its variables filled in. */
 export interface ServerEntry {
   readonly name: string;
@@ -37,4 +40,17 @@ export interface HttpConnection {
   readonly headers: Readonly<Record<string, string>>;
   /** For a sign-in service that does not register clients by itself. */
   readonly oauth?: { readonly clientId?: string; readonly clientSecret?: string; readonly scope?: string };
+}
+
+export function serverNotFound(name: string, names: readonly string[]): HubError {
+  const meant = likelyMeant(name, names);
+  const remedy = meant ? `Did you mean "${meant}"?` : 'Run "mcp-hub server list" to see the names.';
+  return new HubError('SERVER_NOT_FOUND', `There is no server named "${name}". ${remedy}`);
+}
+
+/** The transport that a status shows until a connection has settled it. */
+export function expectedTransport({ setup }: ServerEntry): 'stdio' | 'http' | 'sse' | undefined {
+  if ('problem' in setup) return undefined;
+  const { transport } = setup.connection;
+  return transport === 'auto' ? 'http' : transport;
 }

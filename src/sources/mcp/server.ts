@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ServerEntry, ServerSpec } from '../../config/servers/entry.js';
+import { expectedTransport, type ServerEntry, type ServerSpec } from '../../config/servers/entry.js';
 import type { ServerState, ServerStatus } from '../../core/servers.js';
 import { Signal } from '../../core/signal.js';
 import { Attempt, type ServerContext } from './attempt.js';
@@ -67,7 +67,7 @@ export class Server {
   }
 
   status(): ServerStatus {
-    const transport = this.attempt?.link?.transport ?? this.configuredTransport();
+    const transport = this.attempt?.link?.transport ?? (this.entry && expectedTransport(this.entry));
     return {
       name: this.name,
       state: this.state,
@@ -116,12 +116,6 @@ export class Server {
     this.backoff.reset();
     this.halt('disabled', cause);
     await this.vacated;
-  }
-
-  private configuredTransport(): ServerStatus['transport'] {
-    if (!this.entry || !('connection' in this.entry.setup)) return undefined;
-    const { transport } = this.entry.setup.connection;
-    return transport === 'auto' ? 'http' : transport;
   }
 
   private switchedOff(): string {

@@ -1,5 +1,4 @@
-import type { ServerEntry } from '../../config/servers/entry.js';
-import { HubError } from '../../core/failure.js';
+import { serverNotFound, type ServerEntry } from '../../config/servers/entry.js';
 import type { Library, ServerDirectory, ServerStatus } from '../../core/servers.js';
 import { Signal } from '../../core/signal.js';
 import type { ServerContext } from './attempt.js';
@@ -49,8 +48,10 @@ export class McpServers implements ServerDirectory {
   restart(name: string): void {
     const server = this.configured.find((candidate) => candidate.name === name);
     if (server) return server.restart();
-    const message = `There is no server named "${name}". "mcp-hub server list" shows which exist.`;
-    throw new HubError('SERVER_NOT_FOUND', message);
+    throw serverNotFound(
+      name,
+      this.configured.map((other) => other.name),
+    );
   }
 
   /** Resolves when every child has gone. */
