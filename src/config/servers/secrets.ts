@@ -44,7 +44,6 @@ function withParts(value: string): string[] {
   ]);
 }
 
-/** Longest first, so that masking in order leaves no piece of a longer one. */
 export function secretsIn(connection: ServerSpec['connection'], filledIn: Iterable<string>): string[] {
   const found =
     connection.transport === 'stdio'
@@ -57,7 +56,7 @@ export function secretsIn(connection: ServerSpec['connection'], filledIn: Iterab
           ...[...Object.values(connection.headers), connection.oauth?.clientSecret ?? ''].flatMap(withParts),
           ...partsOfUrl(connection.url),
         ];
-  return [...new Set([...found, ...filledIn])]
-    .filter((secret) => secret.length >= MIN_LENGTH && !NO_SECRET.test(secret))
-    .sort((first, second) => second.length - first.length);
+  return [...new Set([...found, ...filledIn])].filter(
+    (secret) => secret.length >= MIN_LENGTH && !NO_SECRET.test(secret),
+  );
 }

@@ -13,7 +13,7 @@ const RESULT_KEYS = new Set(['content', 'structuredContent', 'isError', '_meta']
 const STAMP = `${JSON.stringify(stamped({})).slice(0, -1)},`;
 
 /** False is certain. True may also come from deeper inside, and then only costs a closer look. */
-const mayHave = ({ source }: RawJson, key: string): boolean => source.includes(`"${key}"`);
+const mayHaveKey = ({ source }: RawJson, key: string): boolean => source.includes(`"${key}"`);
 
 function membersOf({ source }: RawJson): McpObject | undefined {
   const reading = readJson(typeof source === 'string' ? Buffer.from(source) : source, PAYLOADS);
@@ -37,11 +37,12 @@ function withStamp({ source }: RawJson): RawJson {
 /** Fits an MCP result, which may come from the other era, to the client's. */
 function adapted(result: RawJson, era: Era): RawJson {
   if (era === 'stateless') {
-    const isBare = mayHave(result, 'content') && !mayHave(result, 'resultType') && !mayHave(result, '_meta');
+    const isBare =
+      mayHaveKey(result, 'content') && !mayHaveKey(result, 'resultType') && !mayHaveKey(result, '_meta');
     const members = isBare ? undefined : membersOf(result);
     return members ? objectOf(stamped({ content: [], ...members })) : withStamp(result);
   }
-  const members = mayHave(result, 'structuredContent') ? membersOf(result) : undefined;
+  const members = mayHaveKey(result, 'structuredContent') ? membersOf(result) : undefined;
   const structured = members?.structuredContent as RawJson | undefined;
   if (!structured || structured.isObject) return result;
   // Before 2026 only an object was allowed here, and strict clients reject the whole result otherwise.
@@ -75,6 +76,6 @@ export function toolResult(outcome: Outcome, isFromServer: boolean, era: Era): R
   if (isFromServer && outcome.result?.isObject) return adapted(outcome.result, era);
   if (outcome.failure) return textResult(JSON.stringify(outcome.failure.message), ',"isError":true', era);
   const { result } = outcome;
-  const parsed = result.isObject && mayHave(result, 'content') ? result.parse() : undefined;
+  const parsed = result.isObject && mayHaveKey(result, 'content') ? result.parse() : undefined;
   return looksLikeResult(parsed) ? passedIfValid(result, parsed, era) : plainResult(result, era);
 }

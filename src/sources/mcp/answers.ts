@@ -7,7 +7,7 @@ import { isObject } from '../../json/values.js';
 import type { LinkOwner } from './link.js';
 
 /** Whether `key` occurs, at any depth, with a value that starts as given. Far cheaper than parsing. */
-export function mayHave({ source }: RawJson, key: string, valueStart: RegExp): boolean {
+export function mayHaveValue({ source }: RawJson, key: string, valueStart: RegExp): boolean {
   for (let at = source.indexOf(key); at !== -1; at = source.indexOf(key, at + 1)) {
     const start = at + key.length;
     const next =
@@ -33,7 +33,7 @@ export function settleWithResult(owner: LinkOwner, call: RunningCall, result: Ra
   if (!result.isObject) {
     return failCall(owner, call, `The server "${name}" gave a result that is not MCP. Tell its author.`);
   }
-  if (!mayHave(result, '"isError"', /^\s*:\s*true/)) return hub.complete(call, result);
+  if (!mayHaveValue(result, '"isError"', /^\s*:\s*true/)) return hub.complete(call, result);
 
   let hadSecret = false;
   const parsed = JSON.parse(result.text(), (key, value: unknown) => {

@@ -3,7 +3,14 @@ import type { Failure } from '../../../core/failure.js';
 import type { McpObject } from '../../../core/servers.js';
 import type { RawJson } from '../../../json/raw-json.js';
 import { isObject } from '../../../json/values.js';
-import { failCall, mayHave, progressOf, settleWithError, settleWithResult, wantsInput } from '../answers.js';
+import {
+  failCall,
+  mayHaveValue,
+  progressOf,
+  settleWithError,
+  settleWithResult,
+  wantsInput,
+} from '../answers.js';
 import type { LinkOwner } from '../link.js';
 import type { LineWriter } from './line-writer.js';
 import type { RawMessage } from './message-reader.js';
@@ -105,7 +112,7 @@ export class StdioCalls {
 
   /** In the 2026 era a result may instead ask for input, or to be asked again with some state. */
   private continues(sent: Sent, result: RawJson): boolean {
-    if (!result.isObject || !mayHave(result, '"resultType"', /^\s*:\s*"(?!complete")/)) return false;
+    if (!result.isObject || !mayHaveValue(result, '"resultType"', /^\s*:\s*"(?!complete")/)) return false;
     const { resultType = 'complete', inputRequests, requestState } = result.parse() as McpObject;
     if (resultType === 'complete') return false;
     const { call, toolName } = sent;
