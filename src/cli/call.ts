@@ -5,11 +5,11 @@ import { escapeToOneLine } from '../text/escape-controls.js';
 import { argumentsJson } from './call-arguments.js';
 import { CommandError } from './command-error.js';
 import { withHub } from './connect.js';
-import { parseTimeout, type ClientOptions } from './options.js';
+import type { ClientOptions } from './options.js';
 import { print, printJson } from './output.js';
 
 export interface CallOptions extends ClientOptions {
-  readonly timeout?: string;
+  readonly timeout?: number;
 }
 
 interface ContentBlock {
@@ -51,14 +51,13 @@ function printReadable(raw: RawJson): void {
 }
 
 export function call(name: string, words: readonly string[], options: CallOptions): Promise<void> {
-  const timeoutMs = parseTimeout(options.timeout);
   return withHub(options, async (client) => {
     const args = await argumentsJson(words, async () => {
       const { tools } = await client.request('list_tools', {});
       return tools.find((tool) => tool.name === name)?.schema ?? {};
     });
     try {
-      const result = await callForRawResult(client, name, args, timeoutMs);
+      const result = await callForRawResult(client, name, args, options.timeout);
       if (options.json) print(result.onOneLine().text());
       else printReadable(result);
     } catch (error) {

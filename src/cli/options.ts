@@ -44,8 +44,7 @@ export function subcommand(parent: Command, usage: string, description: string, 
   return withExamples(parent.command(usage).description(description), examples);
 }
 
-export function parseTimeout(typed: string | undefined): number | undefined {
-  if (typed === undefined) return undefined;
+export function parseTimeout(typed: string): number {
   if (/^[1-9]\d*$/.test(typed)) return Number(typed);
   throw new CommandError('--timeout takes a number of milliseconds, such as 120000.', EXIT_USAGE);
 }

@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { VERSION } from '../package.js';
 import { addMcpCommands } from './mcp/commands.js';
 import {
+  parseTimeout,
   subcommand,
   withClientOptions,
   withExamples,
@@ -45,7 +46,7 @@ export function createProgram(): Command {
   withClientOptions(
     add('call <name> [arguments...]', 'call a tool with key=value pairs or one JSON object', callExamples),
   )
-    .option('--timeout <ms>', 'how long to wait without progress')
+    .option('--timeout <ms>', 'how long to wait without progress', parseTimeout)
     .action(async (name: string, words: string[], options: CallOptions) =>
       (await import('./call.js')).call(name, words, options),
     );

@@ -1,6 +1,7 @@
 // The names, options and help of `server …` and `doctor`. Each one's code is loaded only when it runs.
 import type { Command } from 'commander';
 import {
+  parseTimeout,
   subcommand,
   withClientOptions,
   withHomeOption,
@@ -32,7 +33,7 @@ function addAddCommand(server: Command): void {
     .option('--transport <type>', 'http or sse (default: try both)')
     .option('--cwd <folder>', 'the folder that the command runs in')
     .option('--prefix <text>', "what its tools' names start with (default: the server's name)")
-    .option('--timeout <ms>', 'how long a call may go without progress');
+    .option('--timeout <ms>', 'how long a call may go without progress', parseTimeout);
   withLocalOptions(withWaitOption(add)).action(async (name: string, words: string[], options: AddOptions) =>
     (await import('./add.js')).add(name, words, options),
   );

@@ -6,7 +6,7 @@ import { resolveUserPath } from '../../config/home.js';
 import { readTemplate } from '../../config/servers/template.js';
 import { messageOf } from '../../core/failure.js';
 import { CommandError, EXIT_USAGE } from '../command-error.js';
-import { parseTimeout, type LocalOptions } from '../options.js';
+import type { LocalOptions } from '../options.js';
 
 export interface AddOptions extends LocalOptions {
   readonly env?: readonly string[];
@@ -14,7 +14,7 @@ export interface AddOptions extends LocalOptions {
   readonly transport?: string;
   readonly cwd?: string;
   readonly prefix?: string;
-  readonly timeout?: string;
+  readonly timeout?: number;
 }
 
 const wrongUsage = (message: string): CommandError => new CommandError(message, EXIT_USAGE);
@@ -65,8 +65,7 @@ function programEntry(words: readonly string[], { header, env, cwd }: AddOptions
 export function newEntry(name: string, words: readonly string[], options: AddOptions): object {
   if (URL_LIKE.test(name) || /^(-|npx$|uvx$)/.test(name) || words[0]!.startsWith('-'))
     throw wrongUsage('Give the server a name first, as in: mcp-hub server add NAME -- npx -y some-server');
-  const { transport, prefix } = options;
-  const timeoutMs = parseTimeout(options.timeout);
+  const { transport, prefix, timeout: timeoutMs } = options;
   const entry = {
     type: transport,
     ...(URL_LIKE.test(words[0]!) ? addressEntry(words, options) : programEntry(words, options)),

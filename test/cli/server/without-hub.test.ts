@@ -44,10 +44,18 @@ await t.test('add tries the server itself, and leaves nothing running', async (t
   t.match(await server(['add', 'bad', 'localhost:8000/mcp']), { status: 2, stderr: /whole web address/ });
 });
 
+await t.test('add reads --timeout as milliseconds', async (t) => {
+  const { server, saved } = freshHome(t);
+  const add = (timeout: string) => server(['add', 'a', '--no-wait', '--timeout', timeout, '--', 'node']);
+  t.match(await add('5s'), { status: 2, stderr: /milliseconds/ });
+  await add('5000');
+  t.equal(saved().a.timeoutMs, 5000);
+});
+
 await t.test('the words of add', async (t) => {
   const url = 'http://127.0.0.1:9/mcp';
   t.hasStrict(
-    newEntry('a', [url], { header: ['A: b: c', 'D=e'], transport: 'sse', timeout: '5000', prefix: '' }),
+    newEntry('a', [url], { header: ['A: b: c', 'D=e'], transport: 'sse', timeout: 5000, prefix: '' }),
     {
       type: 'sse',
       url,
@@ -72,7 +80,6 @@ await t.test('the words of add', async (t) => {
     ['a', ['npx'], { env: ['KEY'] }, /--env takes/],
     ['a', ['npx'], { env: ['K=1', 'K=2'] }, /given twice/],
     ['a', ['npx'], { header: ['A: b'] }, /--header is for a URL/],
-    ['a', ['npx'], { timeout: '5s' }, /milliseconds/],
     ['a', [url], { env: ['K=1'] }, /--header/],
     ['a', [url, 'Bearer'], {}, /Put quotes/],
     ['a', [url], { transport: 'ws' }, /"http" or "sse"/],
