@@ -4,10 +4,14 @@ import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import processOnSpawn from 'process-on-spawn';
 import type WebSocket from 'ws';
 import { packagePath } from '../../src/package.js';
 import { Peer } from './peer.js';
 import { eventually } from './wait.js';
+
+// Tap would load its own code into every child, which slows the hub's start and changes how it takes signals.
+processOnSpawn.removeAllListeners();
 
 export const BIN = packagePath('bin/mcp-hub.js');
 
