@@ -16,6 +16,8 @@ export interface Home {
   /** Present once a browser has paired. */
   readonly paired: string;
   readonly tools: string;
+  /** Where a server's program runs by default. Not `folder`, so that a file server given "." sees no secret. */
+  readonly serverFiles: string;
 }
 
 /** Expands `~`, which Windows shells and config files leave as it is. */
@@ -35,6 +37,7 @@ export function locateHome(flag: string | undefined): Home {
     address: join(folder, 'address'),
     paired: join(folder, 'paired'),
     tools: join(folder, 'tools'),
+    serverFiles: join(folder, 'server-files'),
   };
 }
 

@@ -82,7 +82,7 @@ async function examine(options: LocalOptions): Promise<Finding[]> {
   const hub = await askHub(options);
   if ('status' in hub)
     return [...first, ...checkRunningHub(hub.status, config), ...hub.servers.map(serverFinding)];
-  const servers = serverEntries(config, home).map(reportWithoutHub);
+  const servers = serverEntries(config, home).map((entry) => reportWithoutHub(entry, home));
   return [...first, hub, ...(settings ? await checkStart(settings) : []), ...servers.map(serverFinding)];
 }
 

@@ -20,12 +20,12 @@ export function configuredServer(home: Home, name: string): ServerEntry {
 }
 
 /** Checks the entry and looks for its program. Starts nothing. */
-export function reportWithoutHub(entry: ServerEntry): ServerReport {
+export function reportWithoutHub(entry: ServerEntry, home: Home): ServerReport {
   const { name, disabled, warnings, setup } = entry;
   const connection = 'connection' in setup ? setup.connection : undefined;
   const known = { transport: expectedTransport(entry), toolCount: 0, warnings };
   if (disabled) return { name, state: 'disabled', ...known };
-  const plan = connection?.transport === 'stdio' ? planLaunch(connection) : setup;
+  const plan = connection?.transport === 'stdio' ? planLaunch(connection, home) : setup;
   return 'problem' in plan
     ? { name, state: 'failed', cause: plan.problem, ...known }
     : { name, state: 'stopped', ...known };

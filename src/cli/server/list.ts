@@ -21,7 +21,7 @@ function warnIfBroken(home: Home): void {
 export async function list(options: ClientOptions): Promise<void> {
   const home = locateHome(options.home);
   const inHub = await ifHubRuns(options, (client) => serversOf(client).list());
-  const reports = inHub ?? configuredServers(home).map(reportWithoutHub);
+  const reports = inHub ?? configuredServers(home).map((entry) => reportWithoutHub(entry, home));
   if (options.json) printJson(reports);
   else if (reports.length > 0) printServerTable(reports);
   else print('There are no servers yet. Add one with "mcp-hub server add" or "mcp-hub server import".');

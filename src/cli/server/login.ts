@@ -28,5 +28,5 @@ export async function login(name: string, options: LocalOptions): Promise<void> 
   } catch (error) {
     if (!(error instanceof HubNotRunning)) throw error;
   }
-  printReport(reportWithoutHub(entry), options);
+  printReport(reportWithoutHub(entry, home), options);
 }

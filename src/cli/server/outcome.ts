@@ -22,5 +22,5 @@ export async function outcomeFor(
   if (inHub) return { isHubRunning: true, reports: inHub };
   const wanted = new Set(names);
   const entries = configuredServers(home).filter(({ name }) => wanted.has(name));
-  return { isHubRunning: false, reports: entries.map(reportWithoutHub) };
+  return { isHubRunning: false, reports: entries.map((entry) => reportWithoutHub(entry, home)) };
 }

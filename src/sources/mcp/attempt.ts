@@ -108,7 +108,8 @@ export class Attempt implements LinkOwner {
 
   private async openLink(): Promise<Link> {
     const { connection } = this.spec;
-    if (connection.transport === 'stdio') return (this.link = new StdioLink(connection, this));
+    if (connection.transport === 'stdio')
+      return (this.link = new StdioLink(connection, this, this.context.home));
     const { HttpLink } = await import('./http/http-link.js');
     if (this.isClosed) throw new Error('The server has been stopped.');
     return (this.link = new HttpLink(connection, this, this.context.home));

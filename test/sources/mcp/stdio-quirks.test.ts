@@ -16,6 +16,7 @@ const { hub, member, reaches, begin } = await hubWithServers(
     line: program.entry({ command: `"${spacedNode}" "${MOCK_STDIO}" 'a b'`, args: ['$HOME; c'] }),
     spaced: program.entry({ command: spacedNode }),
     bare: program.entry({ command: 'node' }),
+    unplaced: program.entry({ cwd: undefined, env: { MOCK: join(program.folder, 'm') } }),
     toolless: new MockProgram(t, { capabilities: {} }).entry(),
   },
   { maxMessageBytes: 12_000_000 },
@@ -40,6 +41,13 @@ await t.test('a child gets its folder, its own variables and the harmless ones o
     ['MCP_HUB_INSTANCE'],
   );
 });
+
+await t.test(
+  'without a folder of its own, a child runs in one that is kept, wherever the hub started',
+  async (t) => {
+    t.equal(realpathSync((await info('unplaced')).cwd), realpathSync(join(hub.home, 'server-files')));
+  },
+);
 
 await t.test('a command is split only when it is no file, and no shell reads it', async (t) => {
   t.same((await info('line')).argv, ['a b', '$HOME; c']);

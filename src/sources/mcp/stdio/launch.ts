@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { delimiter, dirname, win32 } from 'node:path';
+import type { Home } from '../../../config/home.js';
 import type { StdioConnection } from '../../../config/servers/entry.js';
 import { childEnvironment, type Environment } from '../../../platform/environment.js';
 import { findCommand, isProgram } from '../../../platform/find-program.js';
@@ -47,9 +48,9 @@ function withNodeOnPath(): Environment {
 }
 
 /** How to start a server's program, or why that is not possible and what to do. Starts nothing. */
-export function planLaunch(connection: StdioConnection): Launch | { readonly problem: string } {
-  const { command, cwd = process.cwd() } = connection;
-  if (!existsSync(cwd) || !statSync(cwd).isDirectory()) {
+export function planLaunch(connection: StdioConnection, home: Home): Launch | { readonly problem: string } {
+  const { command, cwd = home.serverFiles } = connection;
+  if (connection.cwd !== undefined && !(existsSync(cwd) && statSync(cwd).isDirectory())) {
     return { problem: `Its working folder ${cwd} does not exist. Make that folder, or correct "cwd".` };
   }
   const env = childEnvironment(connection.env, withNodeOnPath());

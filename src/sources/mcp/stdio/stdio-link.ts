@@ -1,6 +1,8 @@
+import { mkdirSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import { INSTANCE_VARIABLE, saysOwnUpstream } from '../../../access/own-upstream.js';
+import type { Home } from '../../../config/home.js';
 import type { StdioConnection } from '../../../config/servers/entry.js';
 import type { RunningCall } from '../../../core/call.js';
 import { messageOf } from '../../../core/failure.js';
@@ -37,9 +39,11 @@ export class StdioLink implements Link {
   constructor(
     connection: StdioConnection,
     private readonly owner: LinkOwner,
+    home: Home,
   ) {
-    const launch = planLaunch(connection);
+    const launch = planLaunch(connection, home);
     if ('problem' in launch) throw new Outage('failed', owner.secrets.hide(launch.problem));
+    if (connection.cwd === undefined) mkdirSync(launch.cwd, { recursive: true, mode: 0o700 });
     const env = { ...launch.env, [INSTANCE_VARIABLE]: owner.instanceId };
     this.tree = new ProcessTree(launch.program, launch.args, { env, cwd: launch.cwd });
     const { child } = this.tree;
