@@ -52,7 +52,7 @@ export class Proposals {
     const shown = [withSecretsMasked(entries), ...notes.map(escapeToOneLine)].join('\n');
     if (shown.length > MAX_SHOWN_LENGTH) {
       const remedy = 'Paste fewer servers at a time, or use "mcp-hub server import".';
-      throw new HubError('INVALID_CONFIG', `That is too long to check on the hub's console. ${remedy}`);
+      throw new HubError('INVALID_CONFIG', `That is too long to check in the hub's window. ${remedy}`);
     }
     const [proposalId, code] = [randomUUID(), newCode()];
     this.open.set(proposalId, {
@@ -84,7 +84,7 @@ export class Proposals {
     if (!isSameCode(typedCode, proposal.code)) {
       const remedy =
         --proposal.triesLeft > 0
-          ? `Copy it from the hub's console. Tries left: ${proposal.triesLeft}.`
+          ? `Copy it from the hub's window. Tries left: ${proposal.triesLeft}.`
           : 'That was the last try. Add the server again to get a new code.';
       throw new HubError('INVALID_CODE', `That is not the confirmation code. ${remedy}`);
     }

@@ -71,14 +71,20 @@ export function parsePastedServers(text: string, sourceName: string = 'The paste
   if (text.length > MAX_LENGTH)
     throw invalid(`${sourceName} is over 4 MiB. Copy just its "mcpServers" part.`);
   const notes: string[] = [];
-  const document = parseJsonc(withBraces(sourceName, unfenced(text.replace(/^\ufeff/, ''), notes)));
+  const advice = `One looks like this: ${EXAMPLE}`;
+  const json = unfenced(text.replace(/^\ufeff/, ''), notes);
+  // Such as a command line, or the address of the server's page.
+  if (/^\s*\w/.test(json) && !json.includes('{')) {
+    const remedy = `On the server's web page, copy the block that holds "mcpServers".`;
+    throw invalid(`${sourceName} holds no server. ${remedy} ${advice}`);
+  }
+  const document = parseJsonc(withBraces(sourceName, json));
   if (document && looksLikeServer(document.root))
     throw errorAt(
       document,
       document.root.offset,
       `this server has no name. Put one before it, as in: ${EXAMPLE}`,
     );
-  const advice = `One looks like this: ${EXAMPLE}`;
   if (!document) throw invalid(`${sourceName} holds no server. ${advice}`);
   const places = locateServers(document, true);
   for (const note of notesOnStrays(document, places)) notes.push(note);

@@ -69,6 +69,8 @@ await t.test('errors name the line as the user sees it', async (t) => {
     ['"a": {"command": "C:\\Program"}', /line 1, column 18: a backslash/],
     ['{“a”: {}}', /straight double quotes/],
     ['{"command": "npx"}', /has no name/],
+    ['npx -y @modelcontextprotocol/server-memory', /copy the block that holds "mcpServers"/],
+    ['https://example.com/some/server', /copy the block that holds "mcpServers"/],
     ['', /holds no server/],
     ['{"mcpServers": {}}', /holds no server/],
     ['['.repeat(100_000), /nested more than/],

@@ -38,7 +38,7 @@ function missingProgram(name: string): string {
     .replace(/\.(exe|cmd|bat)$/, '');
   const advice =
     SOURCES.find(([names]) => names.test(bareName))?.[1] ?? "The server's README says how to get it.";
-  return `The program "${name}" was not found. Install it and start the hub again from a new terminal, or put its full path in "command". ${advice}`;
+  return `The program "${name}" was not found. If the name is mistyped, remove the server and add it again. Otherwise install it and start the hub again from a new terminal, or put its full path in "command". ${advice}`;
 }
 
 /** A service manager's PATH often lacks the Node.js that runs the hub, and with it `npx`. */
