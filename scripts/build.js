@@ -1,6 +1,6 @@
 // Bundles the hub into dist/. With --tests, also compiles src/ and test/ file by file into build/.
 import { readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { sourceStamp, STAMP_FILE } from './source-stamp.js';
@@ -23,6 +23,21 @@ function programs() {
   ];
 }
 
+/** A few lines each, with no state and no class, so that a copy does as well as the original. */
+const TINY_FILES = /\/(values|pointer|rpc-codes|clip|escape-controls|own-upstream|process-group|tilde)\.js$/;
+
+/** Shared, each would become a chunk of its own, and a start pays for every chunk that it loads. */
+const copyTinyFiles = {
+  name: 'copy-tiny-files',
+  setup(bundler) {
+    bundler.onResolve({ filter: TINY_FILES }, ({ path, importer, resolveDir }) =>
+      importer.endsWith('.ts')
+        ? { path: join(resolveDir, path.replace(/js$/, 'ts')), suffix: `?${relative(root, importer)}` }
+        : undefined,
+    );
+  },
+};
+
 /** A bundle starts several times faster than the same code read from node_modules. */
 async function bundleHub() {
   rmSync(join(root, 'dist'), { recursive: true, force: true });
@@ -32,6 +47,7 @@ async function bundleHub() {
     outdir: 'dist',
     bundle: true,
     splitting: true,
+    plugins: [copyTinyFiles],
     // Inlines constants, which a bundle otherwise keeps as variables. Names stay, for stack traces.
     minifySyntax: true,
     minifyWhitespace: true,
