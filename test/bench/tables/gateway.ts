@@ -123,31 +123,41 @@ export const gateway: Table = {
   },
 };
 
+function timedStart(run: Run, gateway: Gateway, start: ReturnType<Gateway['prepare']>) {
+  return scoped(run, async (trial) => {
+    const began = performance.now();
+    const program = await start(trial);
+    const client = await untilFirstCall(trial, program, gateway);
+    const sample = {
+      ms: performance.now() - began,
+      rss: rssMiB(program.pid),
+      allRss: rssWithHelpersMiB([program.pid]),
+    };
+    // As a client would, so that the next start finds the home folder as a user leaves it.
+    await client.request('tools/list', '');
+    return sample;
+  });
+}
+
 async function starts(run: Run): Promise<Line[]> {
   installPeers();
-  const trials = GATEWAYS.map((gateway) => {
-    const start = gateway.prepare(run, 0);
-    return () =>
-      scoped(run, async (trial) => {
-        const began = performance.now();
-        const program = await start(trial);
-        await untilFirstCall(trial, program, gateway);
-        return {
-          ms: performance.now() - began,
-          rss: rssMiB(program.pid),
-          allRss: rssWithHelpersMiB([program.pid]),
-        };
-      });
+  const hub = GATEWAYS[0]!;
+  const [firstEver, ...samples] = await interleaved(run, [
+    () => timedStart(run, hub, hub.prepare(run, 0)),
+    ...GATEWAYS.map((gateway) => {
+      const start = gateway.prepare(run, 0);
+      return () => timedStart(run, gateway, start);
+    }),
+  ]);
+  const line = (label: string, values: number[], show: (value: number) => string) => ({
+    cells: [label, ...values.map(show), verdict('no more than the best', advantage(values) >= 1)],
   });
-  const samples = await interleaved(run, trials);
-  const line = (label: string, key: keyof (typeof samples)[number], show: (value: number) => string) => {
-    const values = samples.map((sample) => sample[key]);
-    return { cells: [label, ...values.map(show), verdict('no more than the best', advantage(values) >= 1)] };
-  };
+  const all = (key: keyof (typeof samples)[number]) => samples.map((sample) => sample[key]);
   return [
-    line('Start to first call', 'ms', duration),
-    line('RSS after it, main process', 'rss', mebibytes),
-    line('RSS after it, with helpers', 'allRss', mebibytes),
+    line('Start to first call', all('ms'), duration),
+    line("The same, on the hub's very first start", all('ms').with(0, firstEver!.ms), duration),
+    line('RSS after it, main process', all('rss'), mebibytes),
+    line('RSS after it, with helpers', all('allRss'), mebibytes),
   ];
 }
 
