@@ -83,3 +83,16 @@ await t.test('resource addresses complete', async (t) => {
   };
   await t.resolves(eventually(isListed));
 });
+
+await t.test('under Text Completion the commands ask, run and write into the chat', async (t) => {
+  await page.fill('#send_textarea', '');
+  await page.evaluate(`$('#main_api').val('textgenerationwebui').trigger('change')`);
+  t.equal(await tab.inTavern(({ mainApi }) => mainApi), 'textgenerationwebui');
+  await page.fill('#send_textarea', '/mcp-call roll_dice notation=1d1+41 | /sys');
+  await page.keyboard.press('Enter');
+  await dialog.getByRole('button', { name: 'Allow once' }).click();
+  await page.locator('#chat .last_mes', { hasText: '"total":42' }).waitFor();
+  t.ok(JSON.parse(await script('/mcp-tools')).includes('roll_dice'));
+  const [{ uri }] = JSON.parse(await script('/mcp-resource'));
+  t.ok(await script(`/mcp-resource ${uri}`));
+});

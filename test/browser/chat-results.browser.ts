@@ -1,4 +1,5 @@
 import t from 'tap';
+import { eventually } from '../support/wait.js';
 import { startChatStage } from './support/chat-stage.js';
 
 const stage = await startChatStage(t);
@@ -30,6 +31,22 @@ await t.test('after a cut result, the next turn still has the history', async (t
   await converse('Read it', { name: 'get' });
   await converse('And then?');
   t.ok(wasAsked('Read it') && wasAsked('And then?'));
+});
+
+await t.test('a result is cut even if its tool goes away in the same round', async (t) => {
+  await provideAllowed('fleeting', () => 'One more line of a long book. '.repeat(50_000));
+  await provideAllowed('leave');
+  const turn = converse('Read it', [{ name: 'fleeting' }, { name: 'leave' }]);
+  const { data } = await stage.provider.next(
+    ({ type, data }) => type === 'execute_tool' && data.name === 'leave',
+  );
+  await stage.provider.request('unregister_tool', { name: 'fleeting' });
+  await eventually(async () => !(await stage.script('/mcp-tools')).includes('fleeting'));
+  stage.provider.send('tool_execution_failed', { executionId: data.executionId, error: 'Gone.' });
+  await turn;
+  await stage.provider.request('unregister_tool', { name: 'leave' });
+  await converse('And then?');
+  t.ok(wasAsked('Read it'));
 });
 
 await t.test('a result that fits stays whole', async (t) => {

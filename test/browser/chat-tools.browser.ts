@@ -104,6 +104,25 @@ await t.test('approval: deny, once, always, and again after a change', async (t)
   await provider.request('unregister_tool', { name: 'ask' });
 });
 
+await t.test('a double click does not allow the next call too', async (t) => {
+  let runs = 0;
+  await provide('ask', () => `run ${++runs}`);
+  const turn = converse(
+    'Go',
+    [1, 2].map((call) => ({ name: 'ask', args: { call } })),
+  );
+  await dialog.getByRole('button', { name: 'Allow once' }).hover();
+  for (const clickCount of [1, 2]) {
+    await dialog.getByText(`"call": ${clickCount}`).waitFor();
+    await page.mouse.down({ clickCount });
+    await page.mouse.up({ clickCount });
+  }
+  await choose('Deny');
+  await turn;
+  t.match(model.toolResults.slice(-2), ['run 1', 'denied']);
+  await provider.request('unregister_tool', { name: 'ask' });
+});
+
 await t.test('the last round is explained to the user and the model', async (t) => {
   await converse('Loop', ...Array.from({ length: 5 }, () => ({ name: 'roll' })));
   t.match(await toast('all 5 rounds').innerText(), 'Tool Call Recurse Limit');

@@ -82,6 +82,14 @@ await t.test("each of SillyTavern's settings that stops tools is named", async (
 await t.test('it says when the hub is not running, and reconnects by itself', async (t) => {
   await hub.stop();
   await t.resolves(shows(panel, 'The hub is not running at ws://localhost:5005: start it'));
+  const warning = page.locator('.toast', { hasText: 'npm start' });
+  model.script('No dice.', 'Still none.');
+  await tab.say('Roll.', 'No dice.');
+  t.equal(await warning.count(), 1, 'the chat says so too');
+  await tab.clearToasts();
+  await tab.say('Roll.', 'Still none.');
+  t.equal(await warning.count(), 0, 'but only once');
+  await tab.openPanel();
   await restartHub();
   await t.resolves(shows(panel, 'roll_dice'));
   await tab.untilState('connected');

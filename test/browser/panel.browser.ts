@@ -153,9 +153,13 @@ await t.test('approvals can be reviewed and withdrawn', async (t) => {
 await t.test('a server is added with JSON and a code, then switched, restarted and removed', async (t) => {
   const servers = await openSection(panel, 'Servers');
   await servers.getByText('New server').click();
-  await servers.getByLabel('Server JSON').fill('{ broken');
+  await servers.getByLabel('Server JSON').fill('{\n  "a": {"command": "npx" "args": []}\n}');
   await press(servers, 'Add server');
-  await servers.locator('.mcp-hub-error').waitFor();
+  await shows(servers, 'a comma is missing');
+  const selected = await servers
+    .getByLabel('Server JSON')
+    .evaluate((area: HTMLTextAreaElement) => area.value.slice(area.selectionStart));
+  t.match(selected, /^"args"/, 'the place is selected');
 
   const mcpServers = { everything: EVERYTHING_SERVER, typo: { command: 'mcp-hub-no-such-program' } };
   await servers.getByLabel('Server JSON').fill(JSON.stringify({ mcpServers }));
@@ -163,7 +167,13 @@ await t.test('a server is added with JSON and a code, then switched, restarted a
   await servers.getByLabel('Confirmation code').fill('AAAA-AAAA');
   await press(servers, 'Confirm');
   await servers.locator('.mcp-hub-error').waitFor();
-  const { confirmationCode } = await hub.logged((record) => record.confirmationCode);
+  const first = await hub.logged((record) => record.confirmationCode);
+  await press(servers, 'Print a new code');
+  await servers.locator('.mcp-hub-error').waitFor({ state: 'detached' });
+  const { confirmationCode } = await hub.logged(
+    (record) => record.confirmationCode && record.confirmationCode !== first.confirmationCode,
+  );
+  await eventually(async () => (await servers.getByLabel('Confirmation code').inputValue()) === '');
   await servers.getByLabel('Confirmation code').fill(confirmationCode);
   await press(servers, 'Confirm');
 

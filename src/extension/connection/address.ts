@@ -7,7 +7,8 @@ const RELAY_TIMEOUT_MS = 15_000;
 
 /** One spelling for each hub, since a token is kept under its hub's address. */
 export function parseAddress(typed: string): string {
-  const text = typed.trim();
+  // A URL would read a port alone as an IP address.
+  const text = typed.trim().replace(/^:?(?=\d+$)/, 'localhost:');
   const hasScheme = text.includes('://');
   const withScheme = (hasScheme ? text : `ws://${text}`).replace(/^http/i, 'ws');
   let url: URL | undefined;
@@ -16,7 +17,14 @@ export function parseAddress(typed: string): string {
   } catch {
     // Reported below.
   }
-  if (!url || !/^wss?:$/.test(url.protocol) || url.username || url.password || /\s/.test(text)) {
+  if (
+    !url ||
+    !/^wss?:$/.test(url.protocol) ||
+    url.username ||
+    url.password ||
+    /\s/.test(text) ||
+    /[,;]/.test(url.host)
+  ) {
     throw new Error(t('That is not a hub address. One looks like {example}.', { example: DEFAULT_ADDRESS }));
   }
   if (!hasScheme && !/:\d+(\/|$)/.test(text)) url.port = DEFAULT_PORT;
@@ -31,11 +39,37 @@ export function addressAfterMove(address: string, oldPort: number, newPort: numb
   return parseAddress(url.href);
 }
 
+const isThisDevice = (hostname: string): boolean =>
+  /^((.+\.)?localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+
 /** Browsers let an https page use ws:// only on their own computer. */
 export function isBlockedByHttps(address: string, pageProtocol: string): boolean {
   const { protocol, hostname } = new URL(address);
-  const isLocal = /^((.+\.)?localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
-  return pageProtocol === 'https:' && protocol === 'ws:' && !isLocal;
+  return pageProtocol === 'https:' && protocol === 'ws:' && !isThisDevice(hostname);
+}
+
+/** Why nothing answers at `address`, as far as a page can tell, and the remedy. */
+export function whyNoAnswer(address: string, page: Pick<URL, 'protocol' | 'hostname'>): string {
+  if (isBlockedByHttps(address, page.protocol)) {
+    return t(
+      'This https page may not connect to {address}: install the server plugin, or use a wss:// address.',
+      { address },
+    );
+  }
+  if (address !== DEFAULT_ADDRESS) {
+    return t(
+      'The hub is not running at {address}: start it, or correct “Hub address”, which is usually left empty.',
+      { address },
+    );
+  }
+  return isThisDevice(page.hostname)
+    ? t(
+        'The hub is not running at {address}: start it with “npm start” in its folder, and keep that window open.',
+        { address },
+      )
+    : t(
+        'The hub is not running on this device. To use it on SillyTavern’s computer, install the server plugin there.',
+      );
 }
 
 export interface Relay {

@@ -2,7 +2,14 @@ import { ClientError, HubClient, pairingProtocols, tokenProtocols } from '../../
 import { Signal } from '../../core/signal.js';
 import type { BroadcastType, HubMessages, HubStatus, ToolInfo } from '../../protocol/messages.js';
 import { t } from '../i18n/translate.js';
-import { addressAfterMove, DEFAULT_ADDRESS, findRelay, isBlockedByHttps, parseAddress } from './address.js';
+import {
+  addressAfterMove,
+  DEFAULT_ADDRESS,
+  findRelay,
+  isBlockedByHttps,
+  parseAddress,
+  whyNoAnswer,
+} from './address.js';
 import type { Relay } from './address.js';
 import { Catalog } from './catalog.js';
 import { keepExactNumbers } from './exact-numbers.js';
@@ -86,6 +93,11 @@ export class HubConnection {
     }
   }
 
+  /** Whether this browser has paired with the hub, and cannot reach it now. */
+  get isMissed(): boolean {
+    return this.state === 'offline' && readSaved().tokens[this.address] !== undefined;
+  }
+
   requireClient(): HubClient {
     if (!this.client) throw new Error(this.problem);
     return this.client;
@@ -112,7 +124,7 @@ export class HubConnection {
   async pair(code: string): Promise<void> {
     if (!/[a-z0-9]/i.test(code)) throw new Error(t('Type the code that the hub’s window shows.'));
     const { address, token } = await this.knock(pairingProtocols(code));
-    if (!token) throw new Error(t('That code is wrong, used or too old. Ask for a new one.'));
+    if (!token) throw new Error(t('That code is wrong, used or too old. Press “Print a new code”.'));
     saveToken(address, token);
     await this.connect();
   }
@@ -129,17 +141,7 @@ export class HubConnection {
   }
 
   private whyUnreachable(): string {
-    const { address } = this;
-    if (isBlockedByHttps(address, location.protocol)) {
-      return t(
-        'This https page may not connect to {address}: install the server plugin, or use a wss:// address.',
-        { address },
-      );
-    }
-    return (
-      this.relay?.problem ??
-      t('The hub is not running at {address}: start it, or correct the hub address.', { address })
-    );
+    return this.relay?.problem ?? whyNoAnswer(this.address, location);
   }
 
   /** A connection made only for the hub's first answer. A refusal is an answer without a token. */

@@ -5,6 +5,16 @@ import { Feedback } from './feedback.js';
 
 const EXAMPLE = '{"mcpServers": {"name": {"command": "npx", "args": ["-y", "…"]}}}';
 
+/** A text area numbers no lines, so the place that an error names is selected. */
+function selectFault(area: HTMLTextAreaElement, message: string): void {
+  const [, line, column] = /line (\d+), column (\d+)/.exec(message) ?? [];
+  if (!line) return;
+  const before = area.value.split('\n', Number(line) - 1);
+  const offset = before.reduce((sum, text) => sum + text.length + 1, Number(column) - 1);
+  area.setSelectionRange(offset, offset + 1);
+  area.focus();
+}
+
 /** A server is a program, so the hub starts one only when the code from its own window comes back. */
 export function addServerForm(connection: HubConnection): HTMLElement {
   const feedback = new Feedback();
@@ -22,7 +32,13 @@ export function addServerForm(connection: HubConnection): HTMLElement {
   };
 
   const propose = async (): Promise<string> => {
-    const reply = await connection.requireClient().request('propose_server', { config: config.value });
+    const reply = await connection
+      .requireClient()
+      .request('propose_server', { config: config.value })
+      .catch((error: Error) => {
+        selectFault(config, error.message);
+        throw error;
+      });
     const names = reply.names.join(', ');
     setText(
       instruction,
@@ -52,7 +68,11 @@ export function addServerForm(connection: HubConnection): HTMLElement {
     () => feedback.run(confirm),
     instruction,
     field(t('Confirmation code'), code),
-    row(button(t('Confirm')), cancel),
+    row(
+      button(t('Confirm')),
+      button(t('Print a new code'), () => feedback.run(propose)),
+      cancel,
+    ),
   );
   confirming.hidden = true;
   const summary = el('summary', {}, t('New server'));

@@ -52,7 +52,11 @@ export function connectionForm(connection: HubConnection): HTMLElement {
     row(button(t('Print a new code'), () => feedback.run(requestCode))),
   );
 
+  let lastProblem: string | undefined;
   const render = (): void => {
+    // A press that failed for want of a hub is no news once the hub is there.
+    if (connection.problem !== lastProblem && feedback.element.textContent === lastProblem) feedback.show('');
+    lastProblem = connection.problem;
     setText(state, describeState(connection));
     // What the user is typing stays.
     if (address.value === shownAddress) address.value = shownAddress = connection.typedAddress;

@@ -20,7 +20,7 @@ export function keepEnter(event: KeyboardEvent): void {
 }
 
 /** Without `onClick`, it submits its form. */
-export function button(label: string, onClick?: () => void): HTMLButtonElement {
+export function button(label: string, onClick?: (event: MouseEvent) => void): HTMLButtonElement {
   const type = onClick ? 'button' : 'submit';
   return el('button', { type, className: 'menu_button', onclick: onClick, onkeydown: keepEnter }, label);
 }

@@ -23,7 +23,9 @@ export async function askApproval(question: Question, signal: AbortSignal): Prom
   let choice: Choice = 'deny';
   const close = (): void => void popup.completeCancelled();
   const option = (label: string, value: Choice): HTMLButtonElement => {
-    const choose = (): void => {
+    const choose = ({ detail: clicksInARow }: MouseEvent): void => {
+      // The next call's dialog opens in the same place, where it would catch the end of a double click.
+      if (clicksInARow > 1) return;
       choice = value;
       close();
     };

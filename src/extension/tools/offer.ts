@@ -51,6 +51,7 @@ export class Offer {
   private tooLarge = new Set<string>();
   private isHidden = false;
   private readonly announced = new Set<string>();
+  private isOutageAnnounced = false;
 
   constructor(
     private readonly connection: HubConnection,
@@ -58,6 +59,7 @@ export class Offer {
     private readonly action: (tool: ToolInfo, args: unknown) => Promise<string>,
   ) {
     connection.toolsChanged.listen(() => this.readCatalog());
+    connection.connected.listen(() => (this.isOutageAnnounced = false));
     toolSets.changed.listen(() => this.register());
     onEvent('CHAT_CHANGED', () => {
       this.announced.clear();
@@ -106,6 +108,11 @@ export class Offer {
 
   /** Tells the user what is left out, once for each chat and selection. */
   announce(): void {
+    // Without its tools a model makes up their results, and the panel that says why is closed.
+    if (this.connection.isMissed && !this.isOutageAnnounced) {
+      this.isOutageAnnounced = true;
+      toast('warning', this.connection.problem!, { timeOut: 15_000 });
+    }
     for (const reason of new Set(this.leftOut.values())) {
       const all = [...this.leftOut].filter(([, why]) => why === reason).map(([name]) => name);
       const names = all.slice(0, NAMES_IN_A_TOAST).join(', ') + (all.length > NAMES_IN_A_TOAST ? ', …' : '');

@@ -18,10 +18,12 @@ const END_OF_TURN: RoundResult = { invocations: [], errors: [], stealthCalls: ['
 export class Rounds {
   private turn: Turn | undefined;
   private media: Media[] = [];
+  /** The hub's tools that this round has called. One may be gone from the offer by the round's end. */
+  private readonly called = new Set<string>();
 
   constructor(
     turns: Turns,
-    private readonly offer: Offer,
+    offer: Offer,
     private readonly runner: Runner,
   ) {
     const manager = context().ToolManager;
@@ -36,7 +38,9 @@ export class Rounds {
       if (this.turn?.isStopped || this.turn?.hasLostChat) return new Error(STOPPED);
       // Even a tool that is off, so that the model learns why it does not run.
       const tool = offer.find(name);
-      return tool ? this.call(tool, parameters).catch((error: Error) => error) : invokeOne(name, parameters);
+      if (!tool) return invokeOne(name, parameters);
+      this.called.add(name);
+      return this.call(tool, parameters).catch((error: Error) => error);
     };
     onEvent('TOOL_CALLS_PERFORMED', (invocations) => {
       const message = context().chat.findLast(({ extra }) => extra?.tool_invocations === invocations);
@@ -67,6 +71,7 @@ export class Rounds {
     }
     this.turn = turn;
     this.media = [];
+    this.called.clear();
     turn.isRunningTools = true;
     try {
       return await this.settle(turn, await invoke());
@@ -83,7 +88,7 @@ export class Rounds {
       if (call.error) call.name = safeName(String(call.name));
       call.parameters = storableArguments(call.parameters ?? '');
     }
-    const own = invocations.filter(({ name }) => this.offer.find(name));
+    const own = invocations.filter(({ name }) => this.called.has(name));
     if (own.length > 0 && !turn.hasLostChat) await turn.budget?.fitResults(own).catch(console.error);
     if (turn.hasLostChat) return END_OF_TURN;
     if (turn.isStopped) {

@@ -4,6 +4,7 @@ import {
   addressAfterMove,
   isBlockedByHttps,
   parseAddress,
+  whyNoAnswer,
 } from '../../../src/extension/connection/address.js';
 
 await t.test('an address is read as people type it', async (t) => {
@@ -14,12 +15,16 @@ await t.test('an address is read as people type it', async (t) => {
     ['[::1]', 'ws://[::1]:5005'],
     ['http://hub.lan:6000', 'ws://hub.lan:6000'],
     ['HTTPS://example.com/hub?token=secret#x', 'wss://example.com/hub'],
+    ['5005', 'ws://localhost:5005'],
+    [':6000', 'ws://localhost:6000'],
     ['httpbox:6000', 'ws://httpbox:6000'],
   ] as const) {
     t.equal(parseAddress(typed), address, typed);
   }
   for (const typed of [
     'two words',
+    'localhost;5005',
+    '192,168,1,20',
     'ftp://hub.lan',
     'ws://',
     'ws://user:password@hub.lan',
@@ -47,4 +52,11 @@ await t.test('an https page may use wss://, or ws:// on its own computer', async
   t.notOk(isBlockedByHttps('ws://localhost:5005', 'https:'));
   t.notOk(isBlockedByHttps('wss://example.com', 'https:'));
   t.notOk(isBlockedByHttps('ws://192.168.1.20:5005', 'http:'));
+});
+
+await t.test('when nothing answers, the remedy fits the address and the device', async (t) => {
+  const [computer, phone] = [new URL('http://127.0.0.1:8000'), new URL('http://192.168.1.20:8000')];
+  t.match(whyNoAnswer('ws://localhost:5005', computer), 'npm start');
+  t.match(whyNoAnswer('ws://locahost:5005', computer), 'correct “Hub address”');
+  t.match(whyNoAnswer('ws://localhost:5005', phone), 'install the server plugin');
 });
