@@ -1,8 +1,8 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import type { Home } from '../config/home.js';
 import { packagePath } from '../package.js';
 import { readRecord, say, show } from './console.js';
+import type { Placement } from './home.js';
 
 /** Longer than the hub gives running calls and its servers to finish. */
 const STOP_PATIENCE_MS = 15_000;
@@ -16,11 +16,12 @@ export class HubChild {
   private readonly process: ChildProcess;
   private readonly exited: Promise<string>;
 
-  constructor(home: Home) {
+  constructor({ home, env }: Placement) {
     // The hub stops when the IPC channel closes: that works on Windows, and when SillyTavern is killed.
     this.process = fork(packagePath('dist/cli.js'), ['start', '--home', home.folder], {
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
       execArgv: [],
+      env,
     });
     this.exited = new Promise((resolve) => {
       this.process.on('error', (error) => resolve(`${error.message}.`));

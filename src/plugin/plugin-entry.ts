@@ -1,9 +1,7 @@
-import { existsSync } from 'node:fs';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
-import { locateHome } from '../config/home.js';
-import { packagePath } from '../package.js';
 import { say } from './console.js';
+import { placeHub } from './home.js';
 import { hubAnswers } from './hub-address.js';
 import { HubChild } from './hub-child.js';
 import { relay } from './relay.js';
@@ -17,21 +15,19 @@ const STARTING = 'The hub is starting.';
 const USING_OTHER_HUB = 'Using the hub that is already running. Pairing codes appear on its own console.';
 const OTHER_HUB_GONE =
   'The hub that was started outside SillyTavern has stopped. Start it again, or restart SillyTavern to have the plugin run it.';
-const HOME_NOT_KEPT =
-  "Replacing this container would lose the hub's settings. Set MCP_HUB_HOME to a folder in a volume, such as /home/node/app/config/mcp-hub.";
 
 /** Keeps a hub running for as long as SillyTavern does. bin/plugin.js gives it its routes. */
 export class Plugin {
   /** Resolves when the first try has ended, well or not. */
   readonly started: Promise<void>;
-  private readonly home = locateHome(undefined);
+  private readonly placement = placeHub();
+  private readonly home = this.placement.home;
   private child: HubChild | undefined;
   private whyAbsent = STARTING;
   private isStopped = false;
 
   constructor() {
-    say(`Where a message names the command mcp-hub, type: node "${packagePath('bin/mcp-hub.js')}"`);
-    if (existsSync('/.dockerenv') && !process.env.MCP_HUB_HOME) say(HOME_NOT_KEPT);
+    for (const note of this.placement.notes) say(note);
     this.started = new Promise((resolve, reject) => void this.supervise(resolve).catch(reject));
   }
 
@@ -71,7 +67,7 @@ export class Plugin {
   }
 
   private runChild(listening: () => void): Promise<string> {
-    this.child = new HubChild(this.home);
+    this.child = new HubChild(this.placement);
     void this.child.listening.then(() => {
       this.whyAbsent = STARTING;
       listening();

@@ -11,6 +11,8 @@ export interface HostOptions {
   home?: string;
   /** The plugin's folder. Default: this checkout. */
   folder?: string;
+  /** SillyTavern's folder. */
+  cwd?: string;
   env?: NodeJS.ProcessEnv;
 }
 
@@ -21,7 +23,7 @@ export async function startHost(scope: Scope, options: HostOptions = {}) {
   const { main } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
   const program = new Program(
     [process.execPath, packagePath('build/test/plugin/support/host-program.js'), join(folder, main)],
-    { env: { MCP_HUB_HOME: home, ...options.env } },
+    { cwd: options.cwd, env: { MCP_HUB_HOME: home, ...options.env } },
   );
   const quit = () => (program.process.stdin!.end(), program.exited);
   scope.teardown(quit);
