@@ -88,7 +88,8 @@ await t.test('under Text Completion the commands ask, run and write into the cha
   await page.fill('#send_textarea', '');
   await page.evaluate(`$('#main_api').val('textgenerationwebui').trigger('change')`);
   t.equal(await tab.inTavern(({ mainApi }) => mainApi), 'textgenerationwebui');
-  await page.fill('#send_textarea', '/mcp-call roll_dice notation=1d1+41 | /sys');
+  await page.fill('#send_textarea', '/mcp-call roll_dice notation=1d1+41 | /sys {{pipe}}');
+  await page.keyboard.press('Escape');
   await page.keyboard.press('Enter');
   await dialog.getByRole('button', { name: 'Allow once' }).click();
   await page.locator('#chat .last_mes', { hasText: '"total":42' }).waitFor();

@@ -48,6 +48,20 @@ await t.test('from install to a tool call: the code, then one button', async (t)
   t.match(model.toolResults, [/42/]);
 });
 
+await t.test('a message sent while the hub is off brings up a notice', async (t) => {
+  await hub.stop();
+  await tab.untilState('offline');
+  const warning = page.locator('.toast', { hasText: 'npm start' });
+  model.script('No dice.', 'Still none.');
+  await tab.say('Roll.', 'No dice.');
+  t.equal(await warning.count(), 1);
+  await tab.clearToasts();
+  await tab.say('Roll.', 'Still none.');
+  t.equal(await warning.count(), 0, 'but only once');
+  await restartHub();
+  await tab.untilState('connected');
+});
+
 await t.test('the token outlasts a reload, and stays out of the settings', async (t) => {
   const settings = () => readFileSync(join(tavern.userFolder, 'settings.json'), 'utf8');
   await eventually(() => settings().includes('roll_dice'));
@@ -82,14 +96,6 @@ await t.test("each of SillyTavern's settings that stops tools is named", async (
 await t.test('it says when the hub is not running, and reconnects by itself', async (t) => {
   await hub.stop();
   await t.resolves(shows(panel, 'The hub is not running at ws://localhost:5005: start it'));
-  const warning = page.locator('.toast', { hasText: 'npm start' });
-  model.script('No dice.', 'Still none.');
-  await tab.say('Roll.', 'No dice.');
-  t.equal(await warning.count(), 1, 'the chat says so too');
-  await tab.clearToasts();
-  await tab.say('Roll.', 'Still none.');
-  t.equal(await warning.count(), 0, 'but only once');
-  await tab.openPanel();
   await restartHub();
   await t.resolves(shows(panel, 'roll_dice'));
   await tab.untilState('connected');
