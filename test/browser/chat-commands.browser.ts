@@ -85,15 +85,15 @@ await t.test('resource addresses complete', async (t) => {
 });
 
 await t.test('under Text Completion the commands ask, run and write into the chat', async (t) => {
-  await page.fill('#send_textarea', '');
-  await page.evaluate(`$('#main_api').val('textgenerationwebui').trigger('change')`);
+  await stage.provide('roll', ({ sides }) => `You rolled ${sides}`);
+  await page.evaluate(`void $('#main_api').val('textgenerationwebui').trigger('change')`);
   t.equal(await tab.inTavern(({ mainApi }) => mainApi), 'textgenerationwebui');
-  await page.fill('#send_textarea', '/mcp-call roll_dice notation=1d1+41 | /sys {{pipe}}');
+  await page.fill('#send_textarea', '/mcp-call roll sides=42 | /sys {{pipe}}');
   await page.keyboard.press('Escape');
   await page.keyboard.press('Enter');
   await dialog.getByRole('button', { name: 'Allow once' }).click();
-  await page.locator('#chat .last_mes', { hasText: '"total":42' }).waitFor();
-  t.ok(JSON.parse(await script('/mcp-tools')).includes('roll_dice'));
+  await page.locator('#chat .last_mes', { hasText: 'You rolled 42' }).waitFor();
+  t.ok(JSON.parse(await script('/mcp-tools')).includes('roll'));
   const [{ uri }] = JSON.parse(await script('/mcp-resource'));
   t.ok(await script(`/mcp-resource ${uri}`));
 });
