@@ -1,11 +1,7 @@
 #!/usr/bin/env node
 import { existsSync } from 'node:fs';
-import module from 'node:module';
 
-// From Node 22 on, this shortens every later start.
-module.enableCompileCache?.();
-
-const program = new URL('../dist/cli.js', import.meta.url);
+const program = new URL('../dist/cli-entry.js', import.meta.url);
 if (existsSync(program)) {
   await import(program.href);
 } else {

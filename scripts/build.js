@@ -1,7 +1,8 @@
 // Bundles the hub into dist/. With --tests, also compiles src/ and test/ file by file into build/.
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { Script } from 'node:vm';
 import { build } from 'esbuild';
 import { sourceStamp, STAMP_FILE } from './source-stamp.js';
 
@@ -14,47 +15,46 @@ const forNode = {
   logLevel: 'warning',
 };
 
-/** A file that runs as a process or thread of its own says so in its name, and keeps that name in dist/. */
-function programs() {
-  const others = typeScriptFiles('src').filter((path) => /-(process|thread|entry)\.ts$/.test(path));
-  return [
-    { in: 'src/cli/main.ts', out: 'cli' },
-    ...others.map((path) => ({ in: path, out: basename(path, '.ts') })),
-  ];
-}
-
-/** A few lines each, with no state and no class, so that a copy does as well as the original. */
-const TINY_FILES = /\/(values|pointer|rpc-codes|clip|escape-controls|own-upstream|process-group|tilde)\.js$/;
-
-/** Shared, each would become a chunk of its own, and a start pays for every chunk that it loads. */
-const copyTinyFiles = {
-  name: 'copy-tiny-files',
-  setup(bundler) {
-    bundler.onResolve({ filter: TINY_FILES }, ({ path, importer, resolveDir }) =>
-      importer.endsWith('.ts')
-        ? { path: join(resolveDir, path.replace(/js$/, 'ts')), suffix: `?${relative(root, importer)}` }
-        : undefined,
-    );
-  },
+const asBundle = {
+  ...forNode,
+  bundle: true,
+  // Inlines constants, which a bundle otherwise keeps as variables. Names stay, for stack traces.
+  minifySyntax: true,
+  minifyWhitespace: true,
+  lineLimit: 160,
+  mainFields: ['module', 'main'],
 };
 
-/** A bundle starts several times faster than the same code read from node_modules. */
-async function bundleHub() {
-  rmSync(join(root, 'dist'), { recursive: true, force: true });
+/** Every command in one script, compiled ahead: a third of a start would otherwise go on loading code. */
+async function bundleCommands() {
+  const outfile = join(root, 'dist/cli.cjs');
   await build({
-    ...forNode,
-    entryPoints: programs(),
-    outdir: 'dist',
-    bundle: true,
-    splitting: true,
-    plugins: [copyTinyFiles],
-    // Inlines constants, which a bundle otherwise keeps as variables. Names stay, for stack traces.
-    minifySyntax: true,
-    minifyWhitespace: true,
-    lineLimit: 160,
+    ...asBundle,
+    entryPoints: ['src/cli/main.ts'],
+    outfile,
+    format: 'cjs',
+    // undici is large, and only servers at a URL need it.
+    external: ['uWebSockets.js', 'undici', 'bufferutil', 'utf-8-validate'],
     alias: { '@modelcontextprotocol/client/_shims': './src/sources/mcp/sdk-shims.ts' },
-    mainFields: ['module', 'main'],
-    external: ['uWebSockets.js', 'bufferutil', 'utf-8-validate'],
+    // The script is a function for cli-entry.ts to call, and has no module loader but its require.
+    banner: { js: '(function (require, importMetaUrl) {' },
+    footer: { js: '})' },
+    define: { 'import.meta.url': 'importMetaUrl' },
+    supported: { 'dynamic-import': false },
+    // One character beyond ASCII would double the script's size in memory.
+    legalComments: 'external',
+  });
+  writeFileSync(`${outfile}.cache`, new Script(readFileSync(outfile, 'utf8')).createCachedData());
+}
+
+/** A file that runs as a process or thread of its own says so in its name, and keeps that name in dist/. */
+async function bundlePrograms() {
+  await build({
+    ...asBundle,
+    entryPoints: typeScriptFiles('src').filter((path) => /-(process|thread|entry)\.ts$/.test(path)),
+    entryNames: '[name]',
+    outdir: 'dist',
+    splitting: true,
     // Bundled CommonJS libraries call require() for Node's own modules.
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
@@ -77,6 +77,7 @@ async function compileTests() {
 }
 
 const stamp = sourceStamp();
-await bundleHub();
+rmSync(join(root, 'dist'), { recursive: true, force: true });
+await Promise.all([bundleCommands(), bundlePrograms()]);
 writeFileSync(STAMP_FILE, stamp);
 if (process.argv.includes('--tests')) await compileTests();

@@ -1,9 +1,13 @@
 import { readFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
 
-/** The absolute path of a file that ships with mcp-hub, such as `dist/cli.js`. */
+const require = createRequire(import.meta.url);
+const ROOT = dirname(require.resolve('#package'));
+
+/** The absolute path of a file that ships with mcp-hub, such as `bin/mcp-hub.js`. */
 export function packagePath(relativePath: string): string {
-  return fileURLToPath(new URL(relativePath, import.meta.resolve('#package')));
+  return join(ROOT, relativePath);
 }
 
 const manifest = JSON.parse(readFileSync(packagePath('package.json'), 'utf8')) as { version: string };

@@ -10,10 +10,10 @@ function exitStatusOf(error: unknown): number {
   return error instanceof HubError && error.code === 'INVALID_CONFIG' ? EXIT_USAGE : EXIT_FAILED;
 }
 
-try {
-  await createProgram().parseAsync();
-} catch (error) {
+function report(error: unknown): void {
   // Commander has printed its own.
   if (!(error instanceof CommanderError)) console.error(escapeControls(messageOf(error)));
   process.exitCode = exitStatusOf(error);
 }
+
+createProgram().parseAsync().catch(report);

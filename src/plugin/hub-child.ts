@@ -18,7 +18,7 @@ export class HubChild {
 
   constructor({ home, env }: Placement) {
     // The hub stops when the IPC channel closes: that works on Windows, and when SillyTavern is killed.
-    this.process = fork(packagePath('dist/cli.js'), ['start', '--home', home.folder], {
+    this.process = fork(packagePath('bin/mcp-hub.js'), ['start', '--home', home.folder], {
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
       execArgv: [],
       env,

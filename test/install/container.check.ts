@@ -43,7 +43,7 @@ function commandOf(pid: number): string {
 await t.test('it runs as a plain user, with its home in a volume', async (t) => {
   t.equal(await exec('id', '-un'), 'node');
   t.same(Object.keys(image.Volumes), ['/data']);
-  await t.rejects(exec('touch', '/opt/mcp-hub/dist/cli.js'), /Permission denied/);
+  await t.rejects(exec('touch', '/opt/mcp-hub/dist/cli.cjs'), /Permission denied/);
 });
 
 await t.test('the hub, started as Docker starts it', async (t) => {

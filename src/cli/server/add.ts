@@ -3,7 +3,7 @@ import { addServers } from '../../config/servers/edits.js';
 import { CommandError } from '../command-error.js';
 import { print, printJson } from '../output.js';
 import { configuredServer } from './configured.js';
-import { newEntry, type AddOptions } from './new-entry.js';
+import { newEntry, type AddOptions } from './entry-from-words.js';
 import { outcomeFor } from './outcome.js';
 import { printReport, serverCommand, START_THE_HUB } from './report.js';
 

@@ -9,7 +9,7 @@ import {
   type ClientOptions,
   type LocalOptions,
 } from '../options.js';
-import type { AddOptions } from './new-entry.js';
+import type { AddOptions } from './entry-from-words.js';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { parse } from 'jsonc-parser';
 import t from 'tap';
-import { newEntry } from '../../../src/cli/server/new-entry.js';
+import { newEntry } from '../../../src/cli/server/entry-from-words.js';
 import { run, temporaryFolder, type RunOptions, type Scope } from '../../support/hub.js';
 import { MOCK_STDIO, MockProgram, nodeEntry } from '../../support/servers/programs.js';
 
