@@ -32,8 +32,10 @@ export async function start(options: StartOptions): Promise<void> {
   const stopping = stopRequested();
   const daemon = await startDaemon(config, log);
   const keepOpen = process.stdout.isTTY ? '\nKeep this window open; Ctrl+C stops the hub.' : '';
+  // After `npm start`, the command is probably not on the PATH.
+  const command = process.env.npm_lifecycle_event === 'start' ? 'node bin/mcp-hub.js' : 'mcp-hub';
   log.announce(
-    `Settings are in ${home.config}. To try a tool, run: mcp-hub call roll_dice notation=2d6${keepOpen}`,
+    `Settings are in ${home.config}. To try a tool, run: ${command} call roll_dice notation=2d6${keepOpen}`,
   );
 
   await stopping;
