@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
 import { packagePath } from '../../../src/package.js';
 import { startStage } from '../../browser/support/stage.js';
 import type { Tab } from '../../browser/support/tab.js';
@@ -11,6 +12,8 @@ import type { Line, Run, Table } from '../table.js';
 import { GROWTH_COLUMNS, growthLines } from './growth-line.js';
 
 const MOST_OFFERED = 128;
+/** SillyTavern ignores "Send" while it still saves the last turn, although it looks idle. */
+const SAVING_MS = 1000;
 const SETTINGS = { function_calling: true, max_context_unlocked: true, openai_max_context: 128_000 };
 
 /** Looks on each frame, so that the time includes drawing. */
@@ -37,6 +40,7 @@ async function inSillyTavern(run: Run): Promise<Line[]> {
       askedAt = Date.now();
       return reply;
     });
+    await delay(SAVING_MS);
     await tab.page.fill('#send_textarea', 'What is in the archives?');
     const sentAt = await tab.page.evaluate(() => {
       const now = Date.now();

@@ -106,7 +106,13 @@ export class Tab {
     const before = await this.inTavern(({ chat }) => chat.length);
     await this.page.fill('#send_textarea', text);
     await this.page.click('#send_but');
-    await this.page.waitForFunction((length) => SillyTavern.getContext().chat.length > length, before);
+    // SillyTavern ignores the button while it still saves the last turn, and then leaves the text in the box.
+    const hasBegun = (length: number) => {
+      if (document.querySelector<HTMLTextAreaElement>('#send_textarea')!.value)
+        document.getElementById('send_but')!.click();
+      return SillyTavern.getContext().chat.length > length;
+    };
+    await this.page.waitForFunction(hasBegun, before, { polling: 50 });
   }
 
   /** SillyTavern looks idle for a moment between the rounds of a tool turn, so this waits for the reply too. */
