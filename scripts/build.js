@@ -44,7 +44,8 @@ async function bundleCommands() {
     // One character beyond ASCII would double the script's size in memory.
     legalComments: 'external',
   });
-  writeFileSync(`${outfile}.cache`, new Script(readFileSync(outfile, 'utf8')).createCachedData());
+  const script = new Script(readFileSync(outfile, 'utf8'), { filename: 'dist/cli.cjs' });
+  writeFileSync(`${outfile}.cache`, script.createCachedData());
 }
 
 /** A file that runs as a process or thread of its own says so in its name, and keeps that name in dist/. */

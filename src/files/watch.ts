@@ -1,9 +1,12 @@
 import { unwatchFile, watchFile, type Stats } from 'node:fs';
 import { basename } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import type { FSWatcher } from 'chokidar';
 
 /** An editor's save is several events in a row. */
 const SETTLE_MS = 100;
+/** The hub's first calls come first. A change in the meantime is not lost. */
+const START_AFTER_MS = 250;
 const FOLDER_POLL_MS = 1000;
 
 export interface FolderWatch {
@@ -21,6 +24,7 @@ export async function watchFolder({
   onChange,
   onError,
 }: FolderWatch): Promise<() => Promise<void>> {
+  await delay(START_AFTER_MS);
   const { watch } = await import('chokidar');
   let settling: NodeJS.Timeout | undefined;
   const changed = (): void => {
