@@ -1,7 +1,6 @@
 // The hub's /mcp as the commands reach it.
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
-import { buffer } from 'node:stream/consumers';
 import { INSTANCE_HEADER, INSTANCE_VARIABLE } from '../../access/own-upstream.js';
 import { LineSplitter } from '../../text/line-splitter.js';
 import { HubNotRunning, locateHub } from '../connect.js';
@@ -53,7 +52,7 @@ export async function* messagesOf(response: IncomingMessage): AsyncGenerator<Buf
   const contentType = response.headers['content-type'] ?? '';
   if (contentType.startsWith('application/json')) {
     // In JSON a line break can only be white space.
-    const body = await buffer(response);
+    const body = Buffer.concat((await response.toArray()) as Buffer[]);
     for (const lineBreak of '\r\n') {
       for (let at = body.indexOf(lineBreak); at !== -1; at = body.indexOf(lineBreak, at)) body.write(' ', at);
     }
