@@ -47,7 +47,13 @@ for (const stream_openai of [false, true]) {
       `changing chat during ${moment} writes nothing there (streamed: ${stream_openai})`,
       async (t) => {
         await tab.setCompletionSettings({ stream_openai });
+        // SillyTavern saves a streamed reply a moment after it looks idle, and leaving sooner loses it.
+        const saved = page.waitForResponse(
+          (response) =>
+            response.url().endsWith('/chats/save') && response.request().postData()!.includes('Closing'),
+        );
         await converse('The other chat');
+        await saved;
         const [other, before] = [await chatId(), await messages()];
         await stage.newChat();
         const first = await chatId();
