@@ -1,4 +1,5 @@
 import type { HubClient } from '../client/hub-client.js';
+import { DEFAULT_BROADCASTS } from '../protocol/broadcast-types.js';
 import type { HubMessages } from '../protocol/messages.js';
 import { clip } from '../text/clip.js';
 import { escapeToOneLine } from '../text/escape-controls.js';
@@ -20,7 +21,9 @@ const DESCRIPTIONS = {
   tool_execution_status: (call) => (call.status === 'running' ? ofCall(call, call.message) : undefined),
   tool_execution_completed: (call) => ofCall(call, `completed ${JSON.stringify(call.result)}`),
   tool_execution_failed: (call) => ofCall(call, `failed ${call.error.code}: ${call.error.message}`),
-} satisfies { [Type in keyof HubMessages]?: (data: HubMessages[Type]) => string | undefined };
+} satisfies {
+  [Type in (typeof DEFAULT_BROADCASTS)[number]]: (data: HubMessages[Type]) => string | undefined;
+};
 
 function printEvent(description: string | undefined): void {
   if (description === undefined) return;
@@ -28,13 +31,12 @@ function printEvent(description: string | undefined): void {
 }
 
 async function follow(client: HubClient, asJson: boolean): Promise<void> {
-  const events = Object.keys(DESCRIPTIONS) as (keyof typeof DESCRIPTIONS)[];
-  for (const type of events) {
+  for (const type of DEFAULT_BROADCASTS) {
     client.on(type, (data, text) =>
       asJson ? print(text.replace(/[\r\n]/g, '')) : printEvent(DESCRIPTIONS[type](data as never)),
     );
   }
-  await client.request('subscribe', { events });
+  await client.request('subscribe', { events: DEFAULT_BROADCASTS });
   console.error('Watching the hub. Ctrl+C stops.');
   const stopped = new Promise<undefined>((resolve) => process.once('SIGINT', () => resolve(undefined)));
   const closure = await Promise.race([client.closed, stopped]);

@@ -4,8 +4,9 @@ import type { Progress } from '../core/call.js';
 import type { Limits } from '../core/limits.js';
 import type { McpObject, ServerStatus } from '../core/servers.js';
 import type { Role } from '../core/tool.js';
+import type { BroadcastType } from './broadcast-types.js';
 
-export type { CallRecord, Progress, ServerStatus };
+export type { BroadcastType, CallRecord, Progress, ServerStatus };
 
 export type LogLevel = 'debug' | 'info' | 'warn' | 'error';
 export type Engine = 'uws' | 'node';
@@ -69,17 +70,6 @@ export interface HubMessages {
   server_proposed: { proposalId: string; names: string[]; notes: string[] };
 }
 
-export type BroadcastType =
-  | 'tool_registered'
-  | 'tool_unregistered'
-  | 'tool_execution_started'
-  | 'tool_execution_status'
-  | 'tool_execution_completed'
-  | 'tool_execution_failed'
-  // These two reach only members who ask for them.
-  | 'status_changed'
-  | 'servers_changed';
-
 type Exchange<Data, Reply extends keyof HubMessages> = { data: Data; reply: Reply };
 type Nothing = Record<string, never>;
 
@@ -91,7 +81,7 @@ export interface Exchanges {
   >;
   unregister_tool: Exchange<{ name: string }, 'tool_unregistered'>;
   list_tools: Exchange<Nothing, 'tools'>;
-  subscribe: Exchange<{ events: BroadcastType[] }, 'subscribed'>;
+  subscribe: Exchange<{ events: readonly BroadcastType[] }, 'subscribed'>;
   list_resources: Exchange<Nothing, 'resources'>;
   read_resource: Exchange<{ uri: string }, 'resource'>;
   get_status: Exchange<Nothing, 'status'>;

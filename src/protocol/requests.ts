@@ -1,19 +1,9 @@
 // What clients may send: one zod schema for the `data` of each message type.
 import * as z from 'zod';
 import { RawJson } from '../json/raw-json.js';
-import type { BroadcastType } from './messages.js';
+import { BROADCAST_TYPES } from './broadcast-types.js';
 
-/** What a client hears until it subscribes. */
-export const DEFAULT_BROADCASTS = [
-  'tool_registered',
-  'tool_unregistered',
-  'tool_execution_started',
-  'tool_execution_status',
-  'tool_execution_completed',
-  'tool_execution_failed',
-] as const satisfies BroadcastType[];
-
-const broadcastType = z.enum([...DEFAULT_BROADCASTS, 'status_changed', 'servers_changed']);
+export { DEFAULT_BROADCASTS } from './broadcast-types.js';
 
 /** Ids and names are repeated in replies and logs, so they are kept short. */
 const MAX_LABEL_LENGTH = 1024;
@@ -52,7 +42,7 @@ export const REQUEST_SCHEMAS = {
   }),
   unregister_tool: named,
   list_tools: nothing,
-  subscribe: z.object({ ...base, events: z.array(broadcastType) }),
+  subscribe: z.object({ ...base, events: z.array(z.enum(BROADCAST_TYPES)) }),
 
   execute_tool: z.object({
     ...base,

@@ -1,6 +1,7 @@
 import { ClientError, HubClient, pairingProtocols, tokenProtocols } from '../../client/hub-client.js';
 import { Signal } from '../../core/signal.js';
-import type { BroadcastType, HubMessages, HubStatus, ToolInfo } from '../../protocol/messages.js';
+import { BROADCAST_TYPES } from '../../protocol/broadcast-types.js';
+import type { HubMessages, HubStatus, ToolInfo } from '../../protocol/messages.js';
 import { t } from '../i18n/translate.js';
 import {
   addressAfterMove,
@@ -18,16 +19,6 @@ import { readSaved, save, saveToken, STORAGE_KEY } from './saved.js';
 /** `insecure`: the page is https, and the browser will not open the hub's ws:// address. */
 export type ConnectionState = 'connecting' | 'connected' | 'unpaired' | 'offline' | 'insecure';
 
-const EVENTS: BroadcastType[] = [
-  'tool_registered',
-  'tool_unregistered',
-  'tool_execution_started',
-  'tool_execution_status',
-  'tool_execution_completed',
-  'tool_execution_failed',
-  'status_changed',
-  'servers_changed',
-];
 const FIRST_RETRY_MS = 500;
 const SLOWEST_RETRY_MS = 5000;
 
@@ -197,7 +188,7 @@ export class HubConnection {
     client.on('status_changed', (status) => this.takeStatus(status));
     for (const attach of this.attachments) attach(client);
     await Promise.all([
-      client.request('subscribe', { events: EVENTS }),
+      client.request('subscribe', { events: BROADCAST_TYPES }),
       client.request('list_tools', {}),
       client.request('get_status', {}),
     ]);
