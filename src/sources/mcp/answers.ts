@@ -60,6 +60,10 @@ export function tooLarge({ name, hub }: LinkOwner): Failure {
   };
 }
 
+export function tooDeep({ name }: RunningCall): string {
+  return `The result of "${name}" is nested too deeply. Raise limits.maxDepth to allow it.`;
+}
+
 export function wantsInput({ name }: RunningCall): string {
   return `"${name}" asks for more input while it runs, which the hub cannot pass on. Give it all in the arguments, if the tool allows.`;
 }

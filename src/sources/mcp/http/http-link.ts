@@ -5,9 +5,16 @@ import { INSTANCE_HEADER } from '../../../access/own-upstream.js';
 import type { Home } from '../../../config/home.js';
 import type { HttpConnection } from '../../../config/servers/entry.js';
 import type { RunningCall } from '../../../core/call.js';
-import { RawJson } from '../../../json/raw-json.js';
 import { hostAlias } from '../../../platform/container.js';
-import { failCall, progressOf, settleWithError, settleWithResult, tooLarge, wantsInput } from '../answers.js';
+import {
+  failCall,
+  progressOf,
+  settleWithError,
+  settleWithResult,
+  tooDeep,
+  tooLarge,
+  wantsInput,
+} from '../answers.js';
 import { Outage, type Link, type LinkOwner, type ListedTool } from '../link.js';
 import { Bearer } from '../oauth/bearer.js';
 import type { Session } from '../session.js';
@@ -15,7 +22,7 @@ import { Dialer } from './dialer.js';
 import { limitMessages } from './size-limit.js';
 import { OVERSIZE, STREAM_CUT, StreamableTransport } from './streamable-transport.js';
 import { explain, statusOf, wasRefusedUnrun } from './trouble.js';
-import { VerbatimArguments } from './verbatim-arguments.js';
+import { VerbatimCalls } from './verbatim-calls.js';
 import { webFetch } from './web.js';
 
 /** Finds a connection that died without a sound, and keeps an idle session from expiring. */
@@ -28,7 +35,7 @@ export class HttpLink implements Link {
   readonly unsentBytes = 0;
   private readonly dialer: Dialer;
   private readonly bearer: Bearer;
-  private readonly verbatim = new VerbatimArguments();
+  private readonly verbatim = new VerbatimCalls();
   private readonly running = new Map<RunningCall, { cancel: AbortController; done: Promise<void> }>();
   private session: Session | undefined;
   private heartbeat: NodeJS.Timeout | undefined;
@@ -99,12 +106,13 @@ export class HttpLink implements Link {
   private async run(call: RunningCall, tool: ListedTool, signal: AbortSignal): Promise<void> {
     const { owner } = this;
     try {
-      const result = await this.verbatim.during(call.args, (args) =>
+      const { result, depth } = await this.verbatim.run(call.args, (args) =>
         this.session!.callTool(tool, args, signal, (progress) =>
           owner.hub.progress(call, progressOf(owner, progress)),
         ),
       );
-      settleWithResult(owner, call, RawJson.of(result));
+      if (depth > owner.hub.limits.maxDepth) failCall(owner, call, tooDeep(call));
+      else settleWithResult(owner, call, result);
     } catch (error) {
       if (!call.hasEnded) await this.settleFailed(call, error);
     }
@@ -157,8 +165,9 @@ export class HttpLink implements Link {
       ? webFetch(url, request)
       : this.bearer.fetch(url, request));
     if (response.ok && init.method === 'GET' && !headers.has('last-event-id')) this.noticeStreamOpened();
-    return limitMessages(response, this.owner.hub.limits.maxMessageBytes, () =>
-      this.refuseOversize(init.body),
+    const { maxMessageBytes } = this.owner.hub.limits;
+    return this.verbatim.overhear(
+      limitMessages(response, maxMessageBytes, () => this.refuseOversize(init.body)),
     );
   };
 

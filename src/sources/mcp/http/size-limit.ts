@@ -1,10 +1,13 @@
 /** An event ends with an empty line. */
 const EVENT_ENDS = ['\n\n', '\n\r\n', '\r\r'];
 
+export const isEventStream = ({ headers }: Response): boolean =>
+  /^text\/event-stream/i.test(headers.get('content-type') ?? '');
+
 /** Cuts a response off once one message in it passes the limit: the body, or one event of a stream. */
 export function limitMessages(response: Response, maxBytes: number, onOversize: () => void): Response {
   if (!response.body) return response;
-  const isStream = /^text\/event-stream/i.test(response.headers.get('content-type') ?? '');
+  const isStream = isEventStream(response);
   let size = 0;
   let carried = Buffer.alloc(0);
   const counter = new TransformStream<Uint8Array, Uint8Array>({
