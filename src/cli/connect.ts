@@ -7,9 +7,22 @@ import { readText } from '../files/private-file.js';
 import { CommandError, EXIT_USAGE } from './command-error.js';
 import type { ClientOptions } from './options.js';
 
+const AS_GUEST =
+  "This command has no token, so it sees only what a guest sees. Give the hub's token in the variable MCP_HUB_TOKEN.";
+
 export class HubNotRunning extends CommandError {
   constructor(where: string) {
     super(`The hub is not running (${where}). Start it with "mcp-hub start", then try again.`);
+  }
+}
+
+export class HubRefused extends CommandError {
+  constructor(
+    readonly url: string,
+    reason: string,
+  ) {
+    const remedy = "Give that hub's home folder with --home, or its token in the variable MCP_HUB_TOKEN.";
+    super(`The hub at ${url} refused this command. ${remedy} It said: ${reason}`);
   }
 }
 
@@ -50,11 +63,10 @@ export async function withHub<Result>(
   try {
     await client.welcome;
   } catch (error) {
-    if (!(error instanceof ClientError && error.code === 'REFUSED'))
-      throw new HubNotRunning(`nothing answers at ${url}`);
-    const remedy = "Give that hub's home folder with --home, or its token in the variable MCP_HUB_TOKEN.";
-    throw new CommandError(`The hub at ${url} refused this command. ${remedy} It said: ${error.message}`);
+    if (error instanceof ClientError && error.code === 'REFUSED') throw new HubRefused(url, error.message);
+    throw new HubNotRunning(`nothing answers at ${url}`);
   }
+  if (token === undefined) console.error(AS_GUEST);
   try {
     await client.request('subscribe', { events: [] });
     return await use(client);

@@ -1,12 +1,25 @@
 import { readToken, tokenFromVariable, writeNewToken } from '../access/token.js';
 import { locateHome, prepareHome } from '../config/home.js';
 import { CommandError, EXIT_USAGE } from './command-error.js';
-import { ifHubRuns } from './connect.js';
+import { HubRefused, ifHubRuns } from './connect.js';
 import type { HomeOptions } from './options.js';
 import { print } from './output.js';
 
 export interface TokenOptions extends HomeOptions {
   readonly rotate?: boolean;
+}
+
+/** Fails if a running hub has another token. One that reads the file takes up a new token at once. */
+async function presentToken(options: HomeOptions): Promise<void> {
+  try {
+    await ifHubRuns(options, () => Promise.resolve());
+  } catch (error) {
+    if (!(error instanceof HubRefused)) throw error;
+    const cause = tokenFromVariable()
+      ? "the token in this terminal's variable MCP_HUB_TOKEN. Unset that variable, or restart the hub with it."
+      : `the token in ${locateHome(options.home).token}. If it was started with the variable MCP_HUB_TOKEN, that value is its token; to change it, change the variable and restart the hub. Otherwise give its home folder with --home.`;
+    throw new CommandError(`The hub that runs at ${error.url} does not use ${cause}`);
+  }
 }
 
 export async function token(options: TokenOptions): Promise<void> {
@@ -16,10 +29,11 @@ export async function token(options: TokenOptions): Promise<void> {
       'The token is set by the variable MCP_HUB_TOKEN. Change that variable and restart the hub.';
     throw new CommandError(message, EXIT_USAGE);
   }
-  const current = options.rotate ? undefined : readToken(home);
-  if (current) return print(current);
-  prepareHome(home);
-  print(writeNewToken(home));
-  // Presenting the new token makes a running hub take it up before this command ends.
-  await ifHubRuns(options, () => Promise.resolve());
+  let current = options.rotate ? undefined : readToken(home);
+  if (current === undefined) {
+    await prepareHome(home);
+    current = writeNewToken(home);
+  }
+  await presentToken(options);
+  print(current);
 }
