@@ -26,7 +26,7 @@ export async function start(options: StartOptions): Promise<void> {
   // Commander says true when --no-guests is absent, which must not override the config.
   const overrides = readOverrides({ ...options, guests: options.guests === false ? false : undefined });
   const home = locateHome(options.home);
-  prepareHome(home);
+  await prepareHome(home);
   const config = new LiveConfig(home, overrides);
   const log = openLog(config.settings.logLevel);
   const stopping = stopRequested();

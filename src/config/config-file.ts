@@ -1,6 +1,5 @@
 import { findNodeAtLocation, getNodeValue, type JSONPath } from 'jsonc-parser';
 import { readText, writePrivateFile } from '../files/private-file.js';
-import { withEditLock } from './edit-lock.js';
 import { appendProperties, replaceValue } from './jsonc-edit.js';
 import { errorAt, parseJsonc, propertiesOf, type JsoncDocument, type Property } from './jsonc.js';
 import { configSchema, LIMIT_NAMES, type Config } from './schema.js';
@@ -45,17 +44,18 @@ export type Rewrite = (document: JsoncDocument) => string;
 export const afterRewrite = (document: JsoncDocument, rewrite: Rewrite): JsoncDocument =>
   parseJsonc({ name: document.name, text: rewrite(document) })!;
 
-/** Reads the file afresh, and saves all of the changes or none. A broken file is left as it is. */
+/**
+ * Reads the file afresh, and saves all of the changes or none. A broken file is left as it is.
+ * Run every edit within `withEditLock`.
+ */
 export function rewriteConfig(path: string, rewrites: readonly Rewrite[]): void {
-  withEditLock(path, () => {
-    const text = readText(path) ?? '';
-    const before =
-      parseJsonc({ name: path, text }) ?? parseJsonc({ name: path, text: `${text}\n{}\n`.trimStart() })!;
-    configIn(before);
-    const after = rewrites.reduce(afterRewrite, before);
-    configIn(after);
-    if (after.text !== before.text) writePrivateFile(path, after.text);
-  });
+  const text = readText(path) ?? '';
+  const before =
+    parseJsonc({ name: path, text }) ?? parseJsonc({ name: path, text: `${text}\n{}\n`.trimStart() })!;
+  configIn(before);
+  const after = rewrites.reduce(afterRewrite, before);
+  configIn(after);
+  if (after.text !== before.text) writePrivateFile(path, after.text);
 }
 
 function setting([name, value]: [string, unknown]): Rewrite {

@@ -1,4 +1,5 @@
 import { rmSync, statSync, writeFileSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
 
 /** An edit takes milliseconds, so an older lock was left by a process that died. */
 const STALE_MS = 5000;
@@ -18,9 +19,9 @@ function tryToLock(lock: string): boolean {
 }
 
 /** Lets one process at a time read and rewrite a file, so that neither undoes the other's edit. */
-export function withEditLock<Result>(path: string, edit: () => Result): Result {
+export async function withEditLock<Result>(path: string, edit: () => Result): Promise<Result> {
   const lock = `${path}.lock`;
-  while (!tryToLock(lock)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MS);
+  while (!tryToLock(lock)) await delay(RETRY_MS);
   try {
     return edit();
   } finally {

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { HubError, messageOf } from '../core/failure.js';
 import { writePrivateFile } from '../files/private-file.js';
 import { packagePath } from '../package.js';
+import { expandTilde } from '../platform/tilde.js';
 import { withEditLock } from './edit-lock.js';
 
 /** The paths in the folder where the hub keeps everything. */
@@ -22,10 +22,7 @@ export interface Home {
 
 /** Expands `~`, which Windows shells and config files leave as it is. */
 export function resolveUserPath(path: string, base: string = '.'): string {
-  return resolve(
-    base,
-    path.replace(/^~(?=$|[\\/])/, () => homedir()),
-  );
+  return resolve(base, expandTilde(path));
 }
 
 export function locateHome(flag: string | undefined): Home {
@@ -42,7 +39,7 @@ export function locateHome(flag: string | undefined): Home {
 }
 
 /** Makes the folder and a commented `config.json`, where they are missing. */
-export function prepareHome(home: Home): void {
+export async function prepareHome(home: Home): Promise<void> {
   try {
     mkdirSync(home.folder, { recursive: true, mode: 0o700 });
   } catch (error) {
@@ -51,7 +48,7 @@ export function prepareHome(home: Home): void {
   }
   if (existsSync(home.config)) return;
   // Another first command may be adding a server at this moment.
-  withEditLock(home.config, () => {
+  await withEditLock(home.config, () => {
     if (existsSync(home.config)) return;
     writePrivateFile(home.config, readFileSync(packagePath('config/config.example.jsonc'), 'utf8'));
   });

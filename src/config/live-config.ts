@@ -1,6 +1,7 @@
 import { HubError, messageOf } from '../core/failure.js';
 import { Signal } from '../core/signal.js';
 import { readConfig } from './config-file.js';
+import { withEditLock } from './edit-lock.js';
 import type { Home } from './home.js';
 import type { Config } from './schema.js';
 import { resolveSettings, type Overrides, type Settings } from './settings.js';
@@ -11,6 +12,8 @@ export class LiveConfig {
   readonly changed: Signal<Settings> = new Signal();
   file: Config;
   settings: Settings;
+  /** Edits that wait for the lock keep their order. */
+  private lastEdit: Promise<unknown> = Promise.resolve();
 
   constructor(
     readonly home: Home,
@@ -48,9 +51,15 @@ export class LiveConfig {
   }
 
   /** Runs an edit of the file and applies it at once. A broken or emptied file is refused, not written over. */
-  applyEdit(edit: () => void): void {
-    this.reload();
-    edit();
-    this.reload();
+  applyEdit(edit: () => void): Promise<void> {
+    const applied = this.lastEdit.then(() =>
+      withEditLock(this.home.config, () => {
+        this.reload();
+        edit();
+        this.reload();
+      }),
+    );
+    this.lastEdit = applied.catch(() => {});
+    return applied;
   }
 }

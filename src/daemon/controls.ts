@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { editConfig } from '../config/config-file.js';
 import type { LiveConfig } from '../config/live-config.js';
+import { LIMIT_NAMES } from '../config/schema.js';
 import { parseSetting, type Settings } from '../config/settings.js';
 import { HubError, messageOf } from '../core/failure.js';
 import type { Limits } from '../core/limits.js';
@@ -11,13 +12,15 @@ import type { Log } from '../log/log.js';
 import type { Engine } from '../net/engine.js';
 import { Listener, type Address } from '../net/listener.js';
 
-/** Settings that are read once, at the start. */
-const NEEDS_RESTART: Record<string, (settings: Settings) => unknown> = {
-  engine: (settings) => settings.engine,
-  toolsDir: (settings) => settings.toolsDir,
-  'limits.maxMessageBytes': (settings) => settings.limits.maxMessageBytes,
-  'limits.recentCalls': (settings) => settings.limits.recentCalls,
-};
+/** The settings and limits that are read once, at the start. */
+const NEEDS_RESTART = new Set<keyof Settings | keyof Limits>([
+  'engine',
+  'toolsDir',
+  'maxMessageBytes',
+  'recentCalls',
+]);
+
+const withLimits = (settings: Settings): Settings & Limits => ({ ...settings, ...settings.limits });
 
 /** Keeps the running hub in step with its settings, whether the file or a member changes them. */
 export class Controls implements HubControls {
@@ -74,7 +77,7 @@ export class Controls implements HubControls {
     const before = this.listening!.listener.address;
     if (wanted.port !== undefined) await this.moveTo({ host: before.host, port: wanted.port });
     try {
-      this.config.applyEdit(() => editConfig(this.config.home.config, Object.fromEntries(edits)));
+      await this.config.applyEdit(() => editConfig(this.config.home.config, Object.fromEntries(edits)));
     } catch (error) {
       await this.moveTo(before);
       throw error;
@@ -98,11 +101,13 @@ export class Controls implements HubControls {
     const { settings } = this.config;
     const { logger } = this.log;
     logger.level = settings.logLevel;
-    const { maxMessageBytes, recentCalls } = this.limits;
-    Object.assign(this.limits, settings.limits, { maxMessageBytes, recentCalls });
-    for (const [name, valueIn] of Object.entries(NEEDS_RESTART)) {
-      if (valueIn(settings) !== valueIn(before) && valueIn(settings) !== valueIn(this.atStart))
-        logger.warn(`Restart the hub to apply the new "${name}".`);
+    const liveLimits = LIMIT_NAMES.filter((name) => !NEEDS_RESTART.has(name));
+    Object.assign(this.limits, Object.fromEntries(liveLimits.map((name) => [name, settings.limits[name]])));
+    for (const name of NEEDS_RESTART) {
+      const isNew = [before, this.atStart].every(
+        (other) => withLimits(other)[name] !== withLimits(settings)[name],
+      );
+      if (isNew) logger.warn(`Restart the hub to apply the new "${name}".`);
     }
     if (settings.host !== before.host || settings.port !== before.port) {
       this.moveTo(settings).catch((error: unknown) =>

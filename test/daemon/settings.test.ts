@@ -100,6 +100,22 @@ await onEachEngine(
   },
 );
 
+await t.test('a setting that needs a restart says so and waits, while other limits apply', async (t) => {
+  const hub = await startHub(t, { config: {} });
+  const member = await hub.member([]);
+  hub.writeConfig({ toolsDir: 'other', limits: { maxMessageBytes: 1000, maxDepth: 9 } });
+  await hub.logged(/maxMessageBytes/);
+  t.strictSame(
+    hub.records.flatMap(({ msg }) => /^Restart the hub to apply the new "(.*)"/.exec(msg)?.[1] ?? []),
+    ['toolsDir', 'maxMessageBytes'],
+  );
+  t.equal((await member.request('list_tools', { padding: 'x'.repeat(2000) })).type, 'tools');
+  t.match(await (await hub.dial().next('welcome')).data.limits, {
+    maxMessageBytes: 32 * 2 ** 20,
+    maxDepth: 9,
+  });
+});
+
 await t.test('a flag beats a variable, which beats the file, and both lock their setting', async (t) => {
   const env = { MCP_HUB_PORT: '5005', MCP_HUB_LOG_LEVEL: 'WARN' };
   const hub = await startHub(t, { env, config: { port: 5006, logLevel: 'debug' } });

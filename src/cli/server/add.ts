@@ -1,3 +1,4 @@
+import { withEditLock } from '../../config/edit-lock.js';
 import { locateHome, prepareHome } from '../../config/home.js';
 import { addServers } from '../../config/servers/edits.js';
 import { CommandError } from '../command-error.js';
@@ -10,8 +11,8 @@ import { printReport, serverCommand, START_THE_HUB } from './report.js';
 export async function add(name: string, words: readonly string[], options: AddOptions): Promise<void> {
   const entry = newEntry(name, words, options);
   const home = locateHome(options.home);
-  prepareHome(home);
-  addServers(home, new Map([[name, entry]]));
+  await prepareHome(home);
+  await withEditLock(home.config, () => addServers(home, new Map([[name, entry]])));
   if (!options.json) print(`Added "${name}" to ${home.config}`);
 
   const { isHubRunning, reports } = await outcomeFor([name], home, options);

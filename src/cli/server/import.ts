@@ -1,6 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import { isDeepStrictEqual } from 'node:util';
 import { readConfig } from '../../config/config-file.js';
+import { withEditLock } from '../../config/edit-lock.js';
 import { locateHome, prepareHome, resolveUserPath } from '../../config/home.js';
 import { addServers } from '../../config/servers/edits.js';
 import { parsePastedServers, type PastedServers } from '../../config/servers/pasted.js';
@@ -42,7 +43,7 @@ export async function importServers(file: string | undefined, options: LocalOpti
   const { entries, notes } = pasted;
   let { skipped } = pasted;
   const home = locateHome(options.home);
-  prepareHome(home);
+  await prepareHome(home);
   for (const { name, entry } of readConfig(home.config)?.servers ?? []) {
     if (!entries.has(name)) continue;
     const isSame = isDeepStrictEqual(entries.get(name), entry);
@@ -55,7 +56,7 @@ export async function importServers(file: string | undefined, options: LocalOpti
       skipped += 1;
     }
   }
-  if (entries.size > 0) addServers(home, entries);
+  if (entries.size > 0) await withEditLock(home.config, () => addServers(home, entries));
   if (skipped > 0) process.exitCode = EXIT_FAILED;
   if (!options.json) print(`Added ${counted(entries.size, 'server')} to ${home.config}`);
 

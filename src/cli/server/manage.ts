@@ -1,3 +1,4 @@
+import { withEditLock } from '../../config/edit-lock.js';
 import { locateHome } from '../../config/home.js';
 import { removeServer, setServerEnabled } from '../../config/servers/edits.js';
 import { EXIT_FAILED } from '../command-error.js';
@@ -10,7 +11,7 @@ import { serversOf, whenStarted } from './wait.js';
 
 async function setEnabled(name: string, enabled: boolean, options: LocalOptions): Promise<void> {
   const home = locateHome(options.home);
-  setServerEnabled(home, name, enabled);
+  await withEditLock(home.config, () => setServerEnabled(home, name, enabled));
   if (enabled && !options.json) print(`Switched on "${name}".`);
   const [report] = (await outcomeFor([name], home, options)).reports;
   printReport(report!, options);
@@ -22,7 +23,8 @@ export const disable = (name: string, options: LocalOptions): Promise<void> =>
   setEnabled(name, false, options);
 
 export async function remove(name: string, options: LocalOptions): Promise<void> {
-  const keptIn = removeServer(locateHome(options.home), name);
+  const home = locateHome(options.home);
+  const keptIn = await withEditLock(home.config, () => removeServer(home, name));
   const restoring = keptIn.map((path) => `\n  ${serverCommand('import', path, options)}`).join('');
   if (options.json) printJson({ name, keptIn });
   else print(`Removed "${name}". To bring it back, run:${restoring}`);

@@ -1,4 +1,5 @@
 // Changes to the servers in config.json. Each reads the file afresh and keeps every comment in it.
+// Run them within `withEditLock`.
 import type { Node } from 'jsonc-parser';
 import { HubError } from '../../core/failure.js';
 import { afterRewrite, rewriteConfig, type Rewrite } from '../config-file.js';

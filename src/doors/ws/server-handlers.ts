@@ -31,7 +31,10 @@ export function serverHandlers({
     action();
     return { servers: servers.list() };
   };
-  const listAfterEdit = (edit: () => void): HubMessages['servers'] => listAfter(() => config.applyEdit(edit));
+  const listAfterEdit = async (edit: () => void): Promise<HubMessages['servers']> => {
+    await config.applyEdit(edit);
+    return { servers: servers.list() };
+  };
 
   return {
     // A command that has just saved the file asks before the watcher has noticed.

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { parse } from 'jsonc-parser';
@@ -80,7 +80,6 @@ await t.test('a refused edit changes nothing', async (t) => {
   config.write('{"mcpServers": {');
   t.throws(() => add('a'), { code: 'INVALID_CONFIG', message: /line 1/ });
   t.equal(config.text(), '{"mcpServers": {');
-  t.notOk(existsSync(`${home.config}.lock`));
 });
 
 await t.test('enabling undoes every way of disabling', async (t) => {
@@ -125,14 +124,6 @@ await t.test('a server stays if no copy of it can be kept', async (t) => {
   writeFileSync(join(other.home.folder, 'removed-servers'), '');
   t.throws(() => removeServer(other.home, 'a'), /was not removed/);
   t.equal(other.entries().length, 1);
-});
-
-await t.test('a lock that a dead process left is taken over', async (t) => {
-  config.write({});
-  writeFileSync(`${home.config}.lock`, '');
-  utimesSync(`${home.config}.lock`, 0, 0);
-  add('a');
-  t.equal(config.entries().length, 1);
 });
 
 /** JSON with something from `gaps` between every two tokens. Each `#` becomes a comment's own number. */
