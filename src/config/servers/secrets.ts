@@ -1,9 +1,8 @@
 // Any configured value may be a key, and a server may print it whole or in part.
-import { existsSync } from 'node:fs';
-import { isAbsolute } from 'node:path';
 import { unescape } from 'node:querystring';
 import parseCommandLine from 'string-argv';
 import type { ServerSpec } from './entry.js';
+import { doubtfulArguments, existsAsPath, isPlainPath } from './plain-values.js';
 
 /** Masking anything shorter would garble messages and hide nothing worth hiding. */
 const MIN_LENGTH = 4;
@@ -11,8 +10,8 @@ const MIN_LENGTH = 4;
 const MIN_PATH_PART_LENGTH = 12;
 const NO_SECRET = /^(true|false|--?[a-z]{1,12}(-[a-z]{1,12}){0,3})$/;
 
-/** A file or folder on this computer is no key, and "not inside [hidden]" would help neither user nor model. */
-const existsAsPath = (arg: string): boolean => isAbsolute(arg) && existsSync(arg);
+const wordsOf = (command: string): string[] =>
+  existsAsPath(command) ? [command] : parseCommandLine(command);
 
 function partsOfUrl(text: string): string[] {
   if (!/^[a-z][\w+.-]*:\/\//i.test(text) || !URL.canParse(text)) return [];
@@ -48,15 +47,17 @@ export function secretsIn(connection: ServerSpec['connection'], filledIn: Iterab
   const found =
     connection.transport === 'stdio'
       ? [
-          ...Object.values(connection.env),
-          ...connection.args.filter((arg) => !existsAsPath(arg)),
-          ...parseCommandLine(connection.command).slice(1),
+          ...Object.entries(connection.env).flatMap(([name, value]) =>
+            isPlainPath(value, name) ? [] : [value],
+          ),
+          ...doubtfulArguments([...wordsOf(connection.command), ...connection.args]),
         ].flatMap(withParts)
       : [
           ...[...Object.values(connection.headers), connection.oauth?.clientSecret ?? ''].flatMap(withParts),
           ...partsOfUrl(connection.url),
         ];
-  return [...new Set([...found, ...filledIn])].filter(
+  const fromVariables = [...filledIn].filter((value) => !existsAsPath(value));
+  return [...new Set([...found, ...fromVariables])].filter(
     (secret) => secret.length >= MIN_LENGTH && !NO_SECRET.test(secret),
   );
 }

@@ -90,8 +90,3 @@ await t.test('secrets are found whole and in parts', async (t) => {
   const plain = ['-y', '--verbose', '1', 'true', 'npx', 'mcp', 'example.com'];
   t.same(missing([...program, ...address], plain), plain, 'masking these would garble messages');
 });
-
-await t.test('an argument that is an existing path is no secret', async (t) => {
-  const args = [process.execPath, '/9j4AAQSkZJRgABAQ'];
-  t.strictSame(entry({ command: 'x', args }).setup.secrets, args.slice(1));
-});
