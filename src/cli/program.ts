@@ -1,5 +1,5 @@
 // Every command's name, options and help. Each one's code is loaded only when it runs, to keep starts quick.
-import { Command } from 'commander';
+import { Command, type ParseOptionsResult } from 'commander';
 import { VERSION } from '../package.js';
 import { addMcpCommands } from './mcp/commands.js';
 import {
@@ -14,9 +14,17 @@ import type { CallOptions } from './call.js';
 import { addServerCommands } from './server/commands.js';
 import type { StartOptions } from './start.js';
 import type { TokenOptions } from './token.js';
+import { commandFirst } from './word-order.js';
+
+/** Commander takes an option only after the command that has it. */
+class Program extends Command {
+  override parseOptions(words: string[]): ParseOptionsResult {
+    return super.parseOptions(commandFirst(this, words));
+  }
+}
 
 export function createProgram(): Command {
-  const program = new Command('mcp-hub')
+  const program = new Program('mcp-hub')
     .description('Tools for SillyTavern characters: dice, search, memory, files and any MCP server.')
     .version(VERSION)
     .showHelpAfterError('Add --help to see how to use this command.')

@@ -69,6 +69,19 @@ await t.test('against a running hub', async (t) => {
     });
   });
 
+  await t.test('options may stand before the command', async (t) => {
+    const home = ['--home', hub.home];
+    t.match(await run([...home, 'status']), { status: 0, stdout: `${hub.port}` });
+    t.match(await run([`--home=${hub.home}`, 'call', 'say', 'text=a=b']), { status: 0, stdout: /^a=b\n$/ });
+    t.match(await run(['--json', 'server', ...home, 'list']), { status: 0, stdout: /^\[\]\n$/ });
+    t.match(await run(['--url', 'tools', 'statsu']), {
+      status: 2,
+      stderr: /'statsu'[^]*Did you mean status/,
+    });
+    t.match(await run(['--hme', hub.home, 'status']), { status: 2, stderr: /unknown option '--hme'/ });
+    t.match(await run(['--port', '5006']), { status: 2, stderr: /^Usage: mcp-hub[^]*start/ });
+  });
+
   await t.test('a port in use is one clear message', async (t) => {
     for (const engine of ENGINES) {
       const second = await run([
