@@ -101,8 +101,9 @@ export class Fields {
   toolNames(field: Field): string[] | undefined {
     if (!this.written.has(field)) return undefined;
     return this.all(field).flatMap(({ key, value }) => {
-      const names: unknown = typeof value === 'string' ? value.split(',') : value;
-      if (Array.isArray(names) && names.every(isScalar)) return names.map((name) => String(name).trim());
+      const names: unknown = typeof value === 'string' ? [value] : value;
+      if (Array.isArray(names) && names.every(isScalar))
+        return names.flatMap((name) => String(name).split(',')).map((name) => name.trim());
       throw invalid(`"${key}" must be a list of tool names, such as ["read_file"].`);
     });
   }

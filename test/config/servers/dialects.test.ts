@@ -178,6 +178,9 @@ await t.test("another client's whole file as config.json", async (t) => {
     read({ mcpServers: { a: { ...a, excludeTools: ['mv'] }, b: a, c: { ...a, enabled: false } }, ...lists }),
     [{ disabled: false, setup: { excludeTools: ['mv', 'rm'] } }, { disabled: true }, { disabled: true }],
   );
+  t.hasStrict(read({ mcpServers: { a: { ...a, excludeTools: 'mv, cp' } }, ...lists }), [
+    { setup: { excludeTools: ['mv', 'cp', 'rm'] } },
+  ]);
 });
 
 await t.test('a mistyped setting is an error, whoever wrote the rest of the file', async (t) => {
