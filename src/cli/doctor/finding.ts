@@ -1,6 +1,5 @@
 export interface Finding {
-  /** `node`, `config`, `files`, `hub`, `engine`, `port` or `server`. */
-  readonly check: string;
+  readonly check: 'node' | 'config' | 'files' | 'hub' | 'engine' | 'port' | 'server';
   readonly verdict: 'ok' | 'note' | 'problem';
   readonly summary: string;
   /** The cause, and how to mend it. */

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { ServerState, ServerStatus } from '../../core/servers.js';
+import { shellWord } from '../../platform/shell-word.js';
 import type { ToolInfo } from '../../protocol/messages.js';
 import { escapeToOneLine } from '../../text/escape-controls.js';
 import type { HomeOptions, LocalOptions } from '../options.js';
@@ -17,9 +18,6 @@ export interface ServerReport extends Omit<ServerStatus, 'state'> {
 export const START_THE_HUB = 'The hub is not running. Start it with: mcp-hub start';
 
 const stateText = ({ state }: ServerReport): string => (state === 'needs-sign-in' ? 'needs sign-in' : state);
-
-const shellWord = (word: string): string =>
-  /^[\w.:/@+-]+$/.test(word) ? word : `"${escapeToOneLine(word)}"`;
 
 /** A `server` command for the user to copy, for the same home folder as this one. */
 export function serverCommand(verb: string, argument: string, { home }: HomeOptions): string {

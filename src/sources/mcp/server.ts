@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { expectedTransport, type ServerEntry, type ServerSpec } from '../../config/servers/entry.js';
 import type { ServerState, ServerStatus } from '../../core/servers.js';
 import { Signal } from '../../core/signal.js';
+import { shellWord } from '../../platform/shell-word.js';
 import { Attempt, type ServerContext } from './attempt.js';
 import { Backoff } from './backoff.js';
 import type { Link, Outage } from './link.js';
@@ -119,7 +120,7 @@ export class Server {
   }
 
   private switchedOff(): string {
-    return `It is switched off. To use it, run: mcp-hub server enable ${this.name}`;
+    return `It is switched off. To use it, run: mcp-hub server enable ${shellWord(this.name)}`;
   }
 
   private halt(state: 'disabled' | 'failed', cause: string): void {

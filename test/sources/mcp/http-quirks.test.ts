@@ -123,6 +123,14 @@ await t.test('each refusal has its own state and advice', async (t) => {
   t.equal(elsewhere.requests.length, 0, 'a key follows no redirect to another origin');
 });
 
+await t.test('a name with a space is quoted in the command to run', async (t) => {
+  const server = await new MockHttp(t).up();
+  server.intercept = (_request, response) => response.writeHead(401).end();
+  await configure({ 'My notes': { url: server.url }, 'My files': { url: server.url, disabled: true } });
+  t.match((await reaches('My notes', 'needs-sign-in')).cause, 'mcp-hub server login "My notes"');
+  t.match((await status('My files')).cause, 'mcp-hub server enable "My files"');
+});
+
 await t.test('https for a server that speaks plain http is explained', async (t) => {
   await configure({ web: { url: (await new MockHttp(t).up()).url.replace('http', 'https') } });
   t.match((await reaches('web', 'retrying')).cause, /begin its URL with http:/);

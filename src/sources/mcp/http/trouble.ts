@@ -3,6 +3,7 @@ import { InsufficientScopeError, ProtocolError, SdkHttpError, SseError } from '@
 import { isLoopbackUrl } from '../../../access/loopback.js';
 import { LOOP_DETECTED } from '../../../access/own-upstream.js';
 import { messageOf } from '../../../core/failure.js';
+import { shellWord } from '../../../platform/shell-word.js';
 import { Outage } from '../link.js';
 import { RefreshFailed } from '../oauth/bearer.js';
 import type { Secrets } from '../secrets.js';
@@ -86,7 +87,7 @@ function remedyForStatus(status: number): string {
 
 export function explain(error: unknown, situation: Situation): Outage {
   const { name, secrets, hasOwnAuthorization } = situation;
-  const login = `Run: mcp-hub server login ${name}`;
+  const login = `Run: mcp-hub server login ${shellWord(name)}`;
   const status = statusOf(error);
   const said = secrets.quote(explanationIn(error));
   const answer = `HTTP ${status}${said && `: ${said}`}`;
