@@ -1,59 +1,116 @@
-import { isUtf8 } from 'node:buffer';
-import { RawJson, type Text } from './raw-json.js';
-import { scanJson, type RawFields } from './scan.js';
+import { isAscii, isUtf8 } from 'node:buffer';
+import { keyAt } from './keys.js';
+import { RawJson } from './raw-json.js';
+import { CLOSE_OBJECT, COMMA, OPEN_OBJECT, Scanner } from './scan.js';
+import { INVALID, QUOTE, skipSpace } from './tokens.js';
+
+/** The members to keep as raw text: these `keys` of the top-level object, or of its member `within`. */
+export interface RawFields {
+  readonly within?: string;
+  readonly keys: readonly string[];
+}
 
 export interface JsonReading {
   /** As `JSON.parse` gives it, except that each raw field that is present holds a `RawJson`. */
   readonly value: unknown;
+  /** The deepest nesting of objects and arrays. */
   readonly depth: number;
 }
 
+/** Values outside the raw fields get parsed, and millions of them would fill the heap. */
+export const MAX_PARSED_VALUES = 500_000;
 /** From this size on a value stays in bytes: it is never decoded, and stays off the JavaScript heap. */
 const KEEP_BYTES_FROM = 1024;
 
-/** Slicing a string is cheaper than decoding again, and offsets carry over when each character is one byte. */
-function sliceable(bytes: Buffer): Text {
-  if (bytes.length >= KEEP_BYTES_FROM) return bytes;
-  const text = bytes.toString();
-  return text.length === bytes.length ? text : bytes;
+/** As `JSON.parse` does it: assigning to `__proto__` would change the object's prototype. */
+function setOwn(object: Record<string, unknown>, key: string, value: unknown): void {
+  if (key !== '__proto__') object[key] = value;
+  else Object.defineProperty(object, key, { value, writable: true, enumerable: true, configurable: true });
 }
 
-function textSlice(source: Text, start: number, end: number): string {
-  return typeof source === 'string' ? source.slice(start, end) : source.toString('utf8', start, end);
-}
+/** Each `read…` method takes the value at `at` and moves past it, or leaves `at` INVALID. */
+class Reader {
+  at = 0;
+  depth = 0;
+  parsedValues = 0;
+  private readonly scanner: Scanner;
+  /** Slicing a string is cheaper than decoding again, and offsets carry over when each character is one byte. */
+  private readonly text: string | undefined;
 
-function rawSlice(source: Text, start: number, end: number, values: number): RawJson {
-  if (typeof source !== 'string' && end - start >= KEEP_BYTES_FROM) {
-    const slice = source.subarray(start, end);
-    if (isUtf8(slice)) return RawJson.copyOf(slice, values);
+  constructor(
+    private readonly bytes: Buffer,
+    private readonly raw: RawFields,
+  ) {
+    this.scanner = new Scanner(bytes);
+    this.text = bytes.length < KEEP_BYTES_FROM && isAscii(bytes) ? bytes.toString('latin1') : undefined;
   }
-  return new RawJson(textSlice(source, start, end), values);
+
+  /** The whole message at level 0, and its member `within` at level 1. */
+  readEnvelope(level: number): unknown {
+    const { bytes, scanner } = this;
+    if (bytes[this.at] !== OPEN_OBJECT) return this.readParsed(level);
+    this.depth = Math.max(this.depth, level + 1);
+    const object: Record<string, unknown> = {};
+    let at = skipSpace(bytes, this.at + 1);
+    for (let hasMore = bytes[at] !== CLOSE_OBJECT; hasMore;) {
+      this.at = ++this.parsedValues > MAX_PARSED_VALUES ? INVALID : scanner.skipKey(at);
+      if (this.at === INVALID) return undefined;
+      const key = keyAt(bytes, at, scanner.keyEnd);
+      setOwn(object, key, this.readMember(key, level + 1));
+      if (this.at === INVALID) return undefined;
+      at = skipSpace(bytes, this.at);
+      hasMore = bytes[at] === COMMA;
+      if (hasMore) at = skipSpace(bytes, at + 1);
+    }
+    this.at = bytes[at] === CLOSE_OBJECT ? at + 1 : INVALID;
+    return object;
+  }
+
+  private readMember(key: string, level: number): unknown {
+    const { within, keys } = this.raw;
+    if (level === 1 && within !== undefined)
+      return key === within ? this.readEnvelope(level) : this.readParsed(level);
+    return keys.includes(key) ? this.readRaw(level) : this.readParsed(level);
+  }
+
+  private readParsed(level: number): unknown {
+    const start = this.skip(level);
+    this.parsedValues += this.scanner.values - 1;
+    if (this.parsedValues > MAX_PARSED_VALUES) this.at = INVALID;
+    if (this.at === INVALID) return undefined;
+    const inner = this.bytes[start] === QUOTE ? this.slice(start + 1, this.at - 1) : undefined;
+    return inner !== undefined && !inner.includes('\\') ? inner : JSON.parse(this.slice(start, this.at));
+  }
+
+  private readRaw(level: number): RawJson | undefined {
+    const start = this.skip(level);
+    if (this.at === INVALID) return undefined;
+    const { values } = this.scanner;
+    const bytes = this.at - start >= KEEP_BYTES_FROM ? this.bytes.subarray(start, this.at) : undefined;
+    return bytes && isUtf8(bytes)
+      ? RawJson.copyOf(bytes, values)
+      : new RawJson(this.slice(start, this.at), values);
+  }
+
+  /** Returns where the value began. */
+  private skip(level: number): number {
+    const start = this.at;
+    this.at = this.scanner.skipValue(start);
+    this.depth = Math.max(this.depth, level + this.scanner.depth);
+    return start;
+  }
+
+  private slice(start: number, end: number): string {
+    return this.text === undefined ? this.bytes.toString('utf8', start, end) : this.text.slice(start, end);
+  }
 }
 
 /** Parses a message's envelope and leaves its payloads as they came. Keeps no reference to `bytes`. */
 export function readJson(bytes: Buffer, raw: RawFields): JsonReading | 'not JSON' | 'too many values' {
-  const layout = scanJson(bytes, raw);
-  if (typeof layout === 'string') return layout;
-  const { spans, depth } = layout;
-  const source = sliceable(bytes);
-
-  // Each payload gives way to its index in `spans`, so JSON.parse settles which of two equal keys wins.
-  let envelope = '';
-  let copiedTo = 0;
-  for (let index = 0; index < spans.length; index += 3) {
-    envelope += textSlice(source, copiedTo, spans[index]!) + index;
-    copiedTo = spans[index + 1]!;
-  }
-  const value: unknown = JSON.parse(envelope + textSlice(source, copiedTo, bytes.length));
-  if (spans.length === 0) return { value, depth };
-
-  const root = value as Record<string, Record<string, unknown> | null>;
-  const holder: Record<string, unknown> | null | undefined =
-    raw.within === undefined ? root : root[raw.within];
-  for (const key of raw.keys) {
-    const index = holder?.[key];
-    if (typeof index === 'number')
-      holder![key] = rawSlice(source, spans[index]!, spans[index + 1]!, spans[index + 2]!);
-  }
-  return { value, depth };
+  const reader = new Reader(bytes, raw);
+  reader.at = skipSpace(bytes, 0);
+  const value = reader.readEnvelope(0);
+  if (reader.parsedValues > MAX_PARSED_VALUES) return 'too many values';
+  if (reader.at === INVALID || skipSpace(bytes, reader.at) !== bytes.length) return 'not JSON';
+  return { value, depth: reader.depth };
 }

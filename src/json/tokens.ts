@@ -3,8 +3,6 @@
 export const INVALID = -1;
 export const QUOTE = 0x22;
 export const BACKSLASH = 0x5c;
-/** How many plain bytes in a row make a string worth reading a word at a time. */
-const LONG_RUN = 32;
 
 const byteSet = (characters: string): Uint8Array => {
   const members = new Uint8Array(256);
@@ -23,19 +21,32 @@ export function skipSpace(bytes: Buffer, start: number): number {
   return at;
 }
 
-/** The high bit of some byte is set if any byte of the word is a quote, a backslash or a control character. */
+const shortCopy = new Uint8Array(2048);
+const shortWords = new DataView(shortCopy.buffer);
+
+/** Reads `bytes` four at a time. Short input is copied, which is cheaper than a new view, and lasts until the next. */
+export function wordsOf(bytes: Buffer): DataView {
+  if (bytes.length > shortCopy.length) return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  shortCopy.set(bytes);
+  return shortWords;
+}
+
+/** The lowest set bit is in the word's first quote, backslash or control character. Zero if it has none. */
 function specialBytes(word: number): number {
   // Flipping bit 1 maps the quote to 0x20 and keeps control characters below it, so one test covers both.
   const quoteOrControl = ((word ^ 0x02020202) - 0x21212121) | 0;
   const backslash = ((word ^ 0x5c5c5c5c) - 0x01010101) | 0;
-  return (quoteOrControl | backslash) & ~word;
+  return (quoteOrControl | backslash) & ~word & 0x80808080;
 }
 
-function skipPlainWords(words: DataView, start: number): number {
+/** Stops at the first byte that is special in a string, or within the last eight. */
+function skipPlainWords(words: DataView, start: number, length: number): number {
   let at = start;
-  for (const last = words.byteLength - 8; at <= last; at += 8) {
-    if ((specialBytes(words.getInt32(at, true)) | specialBytes(words.getInt32(at + 4, true))) & 0x80808080)
-      break;
+  for (const last = length - 8; at <= last; at += 8) {
+    const low = specialBytes(words.getInt32(at, true));
+    const high = specialBytes(words.getInt32(at + 4, true));
+    if ((low | high) === 0) continue;
+    return low === 0 ? at + 7 - (Math.clz32(high & -high) >> 3) : at + 3 - (Math.clz32(low & -low) >> 3);
   }
   return at;
 }
@@ -48,18 +59,15 @@ function skipEscape(bytes: Buffer, start: number): number {
   return start + 6;
 }
 
-/** `words` views the same bytes; it is left out for short input, where making it costs more than it saves. */
-export function skipString(bytes: Buffer, start: number, words: DataView | undefined): number {
+export function skipString(bytes: Buffer, start: number, words: DataView): number {
   const { length } = bytes;
   let at = start + 1;
   while (at !== INVALID && at < length) {
-    const runEnd = words && at + LONG_RUN < length ? at + LONG_RUN : length;
-    let byte = 0;
-    do byte = bytes[at]!;
-    while ((byte > BACKSLASH || (byte >= 0x20 && byte !== QUOTE && byte !== BACKSLASH)) && ++at < runEnd);
+    at = skipPlainWords(words, at, length);
+    const byte = at < length ? bytes[at]! : 0;
     if (byte === QUOTE) return at + 1;
-    if (at < runEnd) at = byte === BACKSLASH ? skipEscape(bytes, at) : INVALID;
-    else if (words) at = skipPlainWords(words, at);
+    if (byte === BACKSLASH) at = skipEscape(bytes, at);
+    else at = byte < 0x20 ? INVALID : at + 1;
   }
   return INVALID;
 }

@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import type { ErrorCode, Failure } from '../core/failure.js';
 import type { Limits } from '../core/limits.js';
-import { readJson } from '../json/read.js';
-import { MAX_PARSED_VALUES, type RawFields } from '../json/scan.js';
+import { MAX_PARSED_VALUES, readJson, type RawFields } from '../json/read.js';
 import {
   executionId,
   REQUEST_SCHEMAS,
@@ -35,10 +34,13 @@ interface Envelope {
 }
 
 const PAYLOADS: RawFields = { within: 'data', keys: ['args', 'result', 'schema'] };
-const SCHEMAS = new Map<string, z.ZodType>(Object.entries(REQUEST_SCHEMAS));
-// Compiling costs start-up time, so it is kept for the two messages that every call has.
-for (const type of ['execute_tool', 'tool_execution_completed'])
-  SCHEMAS.set(type, z.compile(SCHEMAS.get(type)!));
+/** Compiling costs start-up time, so it is kept for the two messages that every call has. */
+const COMPILED = new Set(['execute_tool', 'tool_execution_completed']);
+/** A list, because most types differ in length, and hashing one for a map costs more than comparing it. */
+const KINDS = Object.entries<z.ZodType>(REQUEST_SCHEMAS).map(([type, schema]) => ({
+  type,
+  schema: COMPILED.has(type) ? z.compile(schema) : schema,
+}));
 const SHAPE = 'Send {"type": …, "data": {…}} as JSON in a text frame.';
 
 function bad(code: ErrorCode, message: string, { type, data }: Envelope = {}): BadRequest {
@@ -68,13 +70,13 @@ export function decodeRequest(bytes: Buffer, isBinary: boolean, limits: Limits):
     return bad('INVALID_MESSAGE', message, envelope);
   }
 
-  const schema = SCHEMAS.get(envelope.type as string);
-  if (!schema) {
-    const message = `The message's "type" is missing or unknown. Use one of: ${[...SCHEMAS.keys()].join(', ')}.`;
+  const kind = KINDS.find(({ type }) => type === envelope.type);
+  if (!kind) {
+    const message = `The message's "type" is missing or unknown. Use one of: ${Object.keys(REQUEST_SCHEMAS).join(', ')}.`;
     return bad('INVALID_MESSAGE', message, envelope);
   }
-  const parsed = schema.safeParse(envelope.data ?? {});
-  if (parsed.success) return { failure: undefined, type: envelope.type, data: parsed.data } as Request;
+  const parsed = kind.schema.safeParse(envelope.data ?? {});
+  if (parsed.success) return { failure: undefined, type: kind.type, data: parsed.data } as Request;
   const { path, message } = parsed.error.issues[0]!;
   return bad(
     'INVALID_MESSAGE',

@@ -13,8 +13,14 @@ const STATUS_CODES: Partial<Record<ErrorCode, string>> = {
   TIMEOUT: 'ERROR_102',
 };
 
-/** Ids and names seldom need escaping, and this test is cheaper than `JSON.stringify`. */
-const quote = (text: string): string => (/[^\w.:-]/.test(text) ? JSON.stringify(text) : `"${text}"`);
+/** `text` as it stands between quotes. Ids seldom need escaping, and the test is cheaper than that. */
+const escaped = (text: string): string => (/[^\w.:-]/.test(text) ? JSON.stringify(text).slice(1, -1) : text);
+
+/** Each piece that a message is joined from costs time, so its fixed start is one. */
+const OPENINGS = {
+  execute_tool: '{"type":"execute_tool","data":{"executionId":"',
+  tool_execution_started: '{"type":"tool_execution_started","data":{"executionId":"',
+};
 
 /** The end of a message's `data`. */
 const closing = (requestId?: RequestId): string =>
@@ -41,7 +47,7 @@ export function encodeError({ code, message }: Failure, { requestId, executionId
 
 function toolFields({ name, definition, source, revision }: Tool): string {
   const { description, schema } = definition;
-  return `"name":${quote(name)},"description":${quote(description)},"source":${quote(source.label)},"revision":"${revision}","schema":${schema.text()}`;
+  return `"name":"${escaped(name)}","description":${JSON.stringify(description)},"source":"${escaped(source.label)}","revision":"${revision}","schema":${schema.text()}`;
 }
 
 export function encodeTool(tool: Tool, requestId?: RequestId): string {
@@ -53,12 +59,8 @@ export function encodeTools(tools: readonly Tool[], requestId: RequestId): strin
   return `{"type":"tools","data":{"tools":[${list}]${closing(requestId)}`;
 }
 
-export function encodeCall(
-  type: 'execute_tool' | 'tool_execution_started',
-  executionId: string,
-  call: Call,
-): Text {
-  const opening = `{"type":"${type}","data":{"executionId":${quote(executionId)},"name":${quote(call.name)},"args":`;
+export function encodeCall(type: keyof typeof OPENINGS, executionId: string, call: Call): Text {
+  const opening = `${OPENINGS[type]}${escaped(executionId)}","name":"${escaped(call.name)}","args":`;
   return call.args.between(opening, '}}');
 }
 
@@ -71,19 +73,19 @@ export function encodeEnding(
     const error = { code: failure.toolCode ?? failure.code, message: failure.message };
     return encode('tool_execution_failed', { executionId, error }, requestId);
   }
-  const opening = `{"type":"tool_execution_completed","data":{"executionId":${quote(executionId)},"result":`;
+  const opening = `{"type":"tool_execution_completed","data":{"executionId":"${escaped(executionId)}","result":`;
   return result.between(opening, closing(requestId));
 }
 
 const fixedStatus = (executionId: string, fields: string): string =>
-  `{"type":"tool_execution_status","data":{"executionId":${quote(executionId)}${fields}`;
+  `{"type":"tool_execution_status","data":{"executionId":"${escaped(executionId)}${fields}`;
 
 export function encodeRunningStatus({ executionId }: Call): string {
-  return fixedStatus(executionId, ',"status":"running","message":"The tool is running."}}');
+  return fixedStatus(executionId, '","status":"running","message":"The tool is running."}}');
 }
 
 export function encodeFinalStatus({ executionId }: Call, failure: Failure | undefined): string {
-  if (!failure) return fixedStatus(executionId, ',"status":"success","message":"The tool finished."}}');
+  if (!failure) return fixedStatus(executionId, '","status":"success","message":"The tool finished."}}');
   const code = STATUS_CODES[failure.code] ?? 'ERROR_103';
   return encode('tool_execution_status', { executionId, status: 'failed', message: failure.message, code });
 }

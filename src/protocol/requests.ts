@@ -3,8 +3,6 @@ import * as z from 'zod';
 import { RawJson } from '../json/raw-json.js';
 import { BROADCAST_TYPES } from './broadcast-types.js';
 
-export { DEFAULT_BROADCASTS } from './broadcast-types.js';
-
 /** Ids and names are repeated in replies and logs, so they are kept short. */
 const MAX_LABEL_LENGTH = 1024;
 /** Far more than a person can check on the console, and little enough to parse at once. */

@@ -73,13 +73,26 @@ await t.test('agrees with JSON.parse after any byte is changed, added or cut', a
   t.doesNotThrow(() => fc.assert(property, { seed: 2, numRuns: 5000 }));
 });
 
-await t.test('every byte is judged rightly at every offset of a long string', async (t) => {
+await t.test('a key is never taken for one that came before it', async (t) => {
+  const spelling = fc.string({
+    unit: fc.constantFrom('a', 'b', 'n', 'é', '\\\\', '\\n', '\\"'),
+    maxLength: 4,
+  });
+  const property = fc.property(fc.array(spelling), (keys) =>
+    agreesWithJsonParse(Buffer.from(`{${keys.map((key, index) => `"${key}":${index}`).join()}}`)),
+  );
+  t.doesNotThrow(() => fc.assert(property, { seed: 4, numRuns: 2000 }));
+});
+
+await t.test('every byte is judged rightly at every offset of a string', async (t) => {
   t.doesNotThrow(() => {
-    for (let byte = 0; byte < 256; byte++) {
-      for (let offset = 100; offset < 108; offset++) {
-        const bytes = Buffer.from(`"${'!'.repeat(600)}"`);
-        bytes[offset] = byte;
-        agreesWithJsonParse(bytes);
+    for (const length of [20, 3000]) {
+      for (let byte = 0; byte < 256; byte++) {
+        for (let offset = length - 19; offset <= length + 1; offset++) {
+          const bytes = Buffer.from(`"${'!'.repeat(length)}"`);
+          bytes[offset] = byte;
+          agreesWithJsonParse(bytes);
+        }
       }
     }
   });
@@ -140,5 +153,6 @@ await t.test('broken UTF-8 is never passed on', async (t) => {
 await t.test('only parsed values are counted against the limit', async (t) => {
   const many = `[${'0,'.repeat(600_000)}0]`;
   t.equal(read(`{"data":{"junk":${many}}}`), 'too many values');
+  t.equal(read(`{"data":{${'"args":0,'.repeat(600_000)}"args":0}}`), 'too many values');
   t.equal(read(`{"data":{"args":${many}}}`).value.data.args.size, many.length);
 });

@@ -1,9 +1,8 @@
 // JSON-RPC as MCP uses it: one message in, with a call's arguments left as they came.
 import type { Limits } from '../../core/limits.js';
 import type { McpObject } from '../../core/servers.js';
-import { readJson } from '../../json/read.js';
+import { MAX_PARSED_VALUES, readJson, type RawFields } from '../../json/read.js';
 import { INVALID_REQUEST, PARSE_ERROR } from '../../json/rpc-codes.js';
-import { MAX_PARSED_VALUES, type RawFields } from '../../json/scan.js';
 import { isObject } from '../../json/values.js';
 
 /** For a refusal whose meaning is in its HTTP status. */

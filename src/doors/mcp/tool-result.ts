@@ -2,8 +2,7 @@
 import type { Outcome } from '../../core/call.js';
 import type { McpObject } from '../../core/servers.js';
 import { RawJson } from '../../json/raw-json.js';
-import { readJson } from '../../json/read.js';
-import type { RawFields } from '../../json/scan.js';
+import { readJson, type RawFields } from '../../json/read.js';
 import { isObject } from '../../json/values.js';
 import { stamped, type Era } from './eras.js';
 

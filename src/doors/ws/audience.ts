@@ -1,6 +1,6 @@
 import type { Role } from '../../core/tool.js';
 import type { Text } from '../../json/raw-json.js';
-import type { BroadcastType } from '../../protocol/messages.js';
+import { BROADCAST_TYPES, type BroadcastType } from '../../protocol/broadcast-types.js';
 import type { Connection } from './connection.js';
 
 /** The connections that subscribe to one broadcast type. */
@@ -37,16 +37,7 @@ export class Audience {
 export type Audiences = Readonly<Record<BroadcastType, Audience>>;
 
 export function createAudiences(): Audiences {
-  return {
-    tool_registered: new Audience(),
-    tool_unregistered: new Audience(),
-    tool_execution_started: new Audience(),
-    tool_execution_status: new Audience(),
-    tool_execution_completed: new Audience(),
-    tool_execution_failed: new Audience(),
-    status_changed: new Audience(),
-    servers_changed: new Audience(),
-  };
+  return Object.fromEntries(BROADCAST_TYPES.map((type) => [type, new Audience()])) as Audiences;
 }
 
 /** Replaces the connection's subscriptions. */

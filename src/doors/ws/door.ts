@@ -9,9 +9,10 @@ import type { Upgrade, WebSocketHandler, WebSocketWire } from '../../net/engine.
 import type { RequestHead } from '../../net/http.js';
 import type { OutboxPool } from '../../net/outbox-pool.js';
 import { VERSION } from '../../package.js';
+import { DEFAULT_BROADCASTS } from '../../protocol/broadcast-types.js';
 import { encode } from '../../protocol/encode.js';
 import type { HubStatus } from '../../protocol/messages.js';
-import { DEFAULT_BROADCASTS } from '../../protocol/requests.js';
+
 import { createAudiences, subscribe } from './audience.js';
 import { broadcastToolChange, callBroadcasts } from './broadcasts.js';
 import { callHandlers } from './call-handlers.js';

@@ -1,0 +1,20 @@
+import { INVALID, skipWord } from './tokens.js';
+
+const SLOTS = 256;
+const MAX_KEPT_LENGTH = 32;
+const recentKeys: string[] = Array.from({ length: SLOTS }, () => '');
+
+/**
+ * The key whose quotes lie at `start` and before `end`. Messages repeat a few keys, and a string that has
+ * served as a key before is much cheaper to use as one than a new string is.
+ */
+export function keyAt(bytes: Buffer, start: number, end: number): string {
+  const length = end - start - 2;
+  const slot = (length * 61 + bytes[start + 1]! * 7 + bytes[end - 2]!) % SLOTS;
+  const recent = recentKeys[slot]!;
+  if (recent.length === length && skipWord(bytes, start + 1, recent) !== INVALID) return recent;
+  const key = JSON.parse(bytes.toString('utf8', start, end)) as string;
+  // At any other length it has an escape or a character beyond ASCII, and so is not spelled as its bytes are.
+  if (key.length === length && length <= MAX_KEPT_LENGTH) recentKeys[slot] = key;
+  return key;
+}
