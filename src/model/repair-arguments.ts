@@ -9,27 +9,30 @@ import type { Variant } from './variant.js';
 /** The hub's default nesting limit. */
 const DEEPEST = 128;
 
+/** Undefined for text that is not JSON. */
+type Parse = (text: string) => unknown;
+
 const accepts = (variants: readonly Variant[], value: unknown): boolean =>
   variants.some((variant) => variant.accepts(value));
 
 const isBlank = (value: unknown): boolean =>
   value === undefined || value === null || (typeof value === 'string' && value.trim() === '');
 
-function fromText(text: string, variants: readonly Variant[]): unknown {
-  let value = parseJson(/^(true|false)$/i.test(text) ? text.toLowerCase() : text);
+function fromText(text: string, variants: readonly Variant[], parse: Parse): unknown {
+  let value = parse(/^(true|false)$/i.test(text) ? text.toLowerCase() : text);
   // Some models encode twice.
-  if (typeof value === 'string') value = parseJson(value);
+  if (typeof value === 'string') value = parse(value);
   if (value === undefined || typeof value === 'string') return text;
   const losesDigits = typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
   return !losesDigits && variants.some((variant) => variant.types.includes(typeOf(value))) ? value : text;
 }
 
-function unwrapJsonText(object: JsonObject, variants: readonly Variant[]): unknown {
+function unwrapJsonText(object: JsonObject, variants: readonly Variant[], parse: Parse): unknown {
   const key = jsonTextKey(variants);
   if (!Object.hasOwn(object, key)) return object;
   const { [key]: text, ...named } = object;
   if (isBlank(text)) return named;
-  const inner = typeof text === 'string' ? parseJson(text) : text;
+  const inner = typeof text === 'string' ? parse(text) : text;
   if (isObject(inner)) return { ...named, ...inner };
   return inner !== undefined && Object.keys(named).length === 0 ? inner : object;
 }
@@ -38,15 +41,18 @@ class Repairer {
   readonly reader: SchemaReader;
   private readonly renamedKeys = new Map<Variant, Map<string, string>>();
 
-  constructor(schema: unknown) {
+  constructor(
+    schema: unknown,
+    private readonly parse: Parse,
+  ) {
     this.reader = new SchemaReader(schema);
   }
 
   value(given: unknown, variants: readonly Variant[], depth: number): unknown {
     if (depth > DEEPEST) return given;
     let value = given;
-    if (typeof value === 'string' && !accepts(variants, value)) value = fromText(value, variants);
-    if (isObject(value)) value = unwrapJsonText(value, variants);
+    if (typeof value === 'string' && !accepts(variants, value)) value = fromText(value, variants, this.parse);
+    if (isObject(value)) value = unwrapJsonText(value, variants, this.parse);
     if (typeof value !== 'object' || value === null) return value;
 
     const matching = variants.filter((variant) => variant.accepts(value));
@@ -89,8 +95,8 @@ class Repairer {
 }
 
 /** The arguments that a model meant, given those that it sent. `args` itself is never changed. */
-export function repairArguments(args: unknown, originalSchema: unknown): unknown {
+export function repairArguments(args: unknown, originalSchema: unknown, parse: Parse = parseJson): unknown {
   if (isBlank(args) || args === 'null') return {};
-  const repairer = new Repairer(originalSchema);
+  const repairer = new Repairer(originalSchema, parse);
   return repairer.value(args, repairer.reader.top, 0);
 }

@@ -45,3 +45,22 @@ await t.test('long integers keep their digits through repair', async (t) => {
   t.equal(argumentsJson(given, schema).replace(/\s/g, ''), given.replace('"2"', '2'));
   t.equal(argumentsJson('', schema), '{}');
 });
+
+await t.test('of any length, in any order, and inside JSON that was written as a string', async (t) => {
+  const schema = { type: 'object', properties: { filter: { type: 'object' } } };
+  const sent = (given: unknown) => argumentsJson(given, schema).replace(/\s/g, '');
+  const long = fc.oneof(fc.bigInt(2n ** 53n, 2n ** 53n + 4n), fc.bigInt(-(2n ** 256n), 2n ** 256n));
+  const keepsDigits = fc.property(long, long, (first, second) => {
+    const filter = `{"b":${first},"1":${second}}`;
+    const plain = `{"filter":${filter}}`;
+    const forms = [plain, JSON.stringify(plain), { filter }, { filter: { _as_json: filter } }];
+    return forms.every((given) => sent(given) === `{"filter":{"1":${second},"b":${first}}}`);
+  });
+  t.doesNotThrow(() => fc.assert(keepsDigits, seeded));
+  t.equal(sent('{"filter":"{\\"id\\":9007199254740993}"}'), '{"filter":{"id":9007199254740993}}');
+  t.equal(
+    sent('{"a":1000000000000000000001,"b":1e21,"c":1e999}'),
+    '{"a":1000000000000000000001,"b":1e21,"c":1e999}',
+  );
+  t.throws(() => sent('{"a":09007199254740993}'), /not valid JSON/);
+});
