@@ -40,13 +40,18 @@ async function styles() {
   return (await transform(sheets.join('\n'), { loader: 'css', minify: true, target: 'safari15' })).code;
 }
 
-/** SillyTavern keeps all translations in one table, so ours get the prefix that `t` looks them up by. */
+/** As `t` looks it up: marked, since SillyTavern keeps all translations in one table, and short, to save bytes. */
+const keyOf = (english) => `mcp:${english.slice(0, 20)}${english.length}`;
+
 function languages() {
   const folder = join(sources, 'i18n');
   return filesIn(folder, '.json').map((name) => {
-    const entries = Object.entries(JSON.parse(read(folder, name)));
-    const prefixed = entries.map(([english, translated]) => [`mcp:${english}`, translated]);
-    return [name, `${JSON.stringify(Object.fromEntries(prefixed))}\n`];
+    const table = {};
+    for (const [english, translated] of Object.entries(JSON.parse(read(folder, name)))) {
+      if (table[keyOf(english)]) fail(`Another text has the start and length of "${english}". Reword one.`);
+      table[keyOf(english)] = translated;
+    }
+    return [name, `${JSON.stringify(table)}\n`];
   });
 }
 

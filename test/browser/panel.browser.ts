@@ -7,6 +7,7 @@ import { EVERYTHING_SERVER, expand, openSection, openTool, press, shows } from '
 import { startStage } from './support/stage.js';
 
 const HTML = '<img src=x onerror="window.ran=true">';
+const NONE_ALLOWED = 'Every tool asks before it runs. Those that you always allow are listed here.';
 
 const { hub, tab, page, model } = await startStage(t, { hub: { home: temporaryFolder(t) } });
 const { panel } = tab;
@@ -250,6 +251,7 @@ for (const language of ['es-es', 'zh-cn', 'zh-tw']) {
     await tab.openPanel();
     await t.resolves(panel.getByLabel(texts['Hub address']).waitFor());
     await t.resolves(shows(panel, texts['{on} of {count} on'].replace(/\{\w+\}/g, '2')));
+    await t.resolves(shows(await openSection(panel, texts.Approvals), texts[NONE_ALLOWED]));
     await t.resolves(shows(execution('long'), texts.Done), 'with the calls from before the reload');
   });
 }

@@ -11,6 +11,7 @@ let translator: Translator | undefined;
  */
 export function t(english: string, values: Readonly<Record<string, string | number>> = {}): string {
   translator ??= (globalThis as { SillyTavern?: { getContext(): Translator } }).SillyTavern?.getContext();
-  const text = translator?.translate(english, `mcp:${english}`) ?? english;
+  // The same key as in scripts/build-extension.js.
+  const text = translator?.translate(english, `mcp:${english.slice(0, 20)}${english.length}`) ?? english;
   return text.replace(/\{(\w+)\}/g, (placeholder, name: string) => String(values[name] ?? placeholder));
 }
