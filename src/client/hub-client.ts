@@ -16,8 +16,6 @@ export interface Closure {
 }
 
 export interface CallOptions {
-  /** For a caller that wants to match broadcasts to its call. Random if left out. */
-  executionId?: string;
   revision?: string;
   timeoutMs?: number;
   /** Aborting cancels the call at the hub, which then fails it with `CANCELLED`. */
@@ -100,11 +98,10 @@ export class HubClient {
     }).finally(() => clearTimeout(silence));
   }
 
-  /** Hears every message of a type, replies included. Returns the function that stops it. */
-  on<Type extends keyof HubMessages>(type: Type, listener: Listener<HubMessages[Type]>): () => void {
+  /** Hears every message of a type, replies included. */
+  on<Type extends keyof HubMessages>(type: Type, listener: Listener<HubMessages[Type]>): void {
     const listeners = this.listeners.get(type) ?? new Set();
     this.listeners.set(type, listeners.add(listener));
-    return () => void listeners.delete(listener);
   }
 
   request<Type extends keyof Exchanges>(type: Type, data: Exchanges[Type]['data']): Promise<ReplyTo<Type>> {
@@ -114,14 +111,10 @@ export class HubClient {
     >;
   }
 
-  /** Resolves to the tool's result. */
-  call(name: string, args: unknown, options?: CallOptions): Promise<unknown> {
-    return this.callWithJson(name, JSON.stringify(args ?? {}), options);
-  }
-
   /** `argsJson` must be valid JSON. It is sent as it is, so large integers keep their digits. */
-  async callWithJson(name: string, argsJson: string, options: CallOptions = {}): Promise<unknown> {
-    const { executionId = randomId(), revision, timeoutMs, signal, onStatus } = options;
+  async callWithJson(name: string, argsJson: string, options: CallOptions): Promise<unknown> {
+    const { revision, timeoutMs, signal, onStatus } = options;
+    const executionId = randomId();
     if (signal?.aborted) throw new ClientError({ code: 'CANCELLED', message: 'The call was cancelled.' });
     const fields = JSON.stringify({ executionId, requestId: executionId, name, revision, timeoutMs });
     const text = `{"type":"execute_tool","data":{"args":${argsJson},${fields.slice(1)}}`;

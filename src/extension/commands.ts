@@ -1,16 +1,16 @@
-// Slash commands. What they pipe on or throw is made inert: other commands expand macros, and errors show as HTML.
-import { renderResult } from '../model/render-result.js';
 import type { ToolInfo } from '../protocol/messages.js';
 import type { HubConnection } from './connection/hub-connection.js';
 import { t } from './i18n/translate.js';
 import { inert, inertJson } from './inert.js';
-import { context, onEvent } from './sillytavern.js';
-import { unlessStopped, type Runner } from './tools/runner.js';
+import { context } from './sillytavern.js';
+import type { Runner } from './tools/runner.js';
+import { pipedText, runScriptStep, type ScriptStopper } from './tools/script-step.js';
+import { unlessStopped } from './tools/stopping.js';
 import type { ToolSets } from './tools/tool-sets.js';
 
 /** SillyTavern's own entries begin with `_`. */
 type Named = Record<string, unknown> & {
-  _abortController?: Pick<EventTarget, 'addEventListener' | 'removeEventListener'>;
+  _abortController?: ScriptStopper;
 };
 
 interface Command {
@@ -22,7 +22,7 @@ interface Command {
   isRequired?: boolean;
   completions: () => object[];
   named: object[];
-  run(named: Named, text: string, signal: AbortSignal): unknown;
+  run(named: Named, text: string, signal: AbortSignal): string | Promise<string>;
 }
 
 const PAIR = /\s*([^\s=]+)=(?:"([^"]*)"|(\S*))/gy;
@@ -32,7 +32,7 @@ const completion = (value: string, description: unknown): object =>
   new (context().SlashCommandEnumValue)(value, typeof description === 'string' ? inert(description) : '');
 
 const output = (result: unknown, { raw }: Named): string =>
-  /^(true|on|1)$/i.test(String(raw)) ? inertJson(result) : inert(renderResult(result).text);
+  /^(true|on|1)$/i.test(String(raw)) ? inertJson(result) : pipedText(result);
 
 /** `key=value` pairs as an object; anything else is left to be read as JSON. */
 function typedArguments(text: string): unknown {
@@ -42,21 +42,11 @@ function typedArguments(text: string): unknown {
 
 function addCommand(command: Command): void {
   const { SlashCommandParser, SlashCommand, SlashCommandArgument } = context();
-  const callback = async (named: Named, text: unknown): Promise<unknown> => {
-    const stopper = new AbortController();
-    const stop = (): void => stopper.abort();
-    named._abortController?.addEventListener('abort', stop);
-    // The rest of the script would write the result into the other chat.
-    const listeners = [onEvent('CHAT_CHANGED', stop), onEvent('GENERATION_STOPPED', stop)];
-    try {
-      return await command.run(named, typeof text === 'string' ? text.trim() : '', stopper.signal);
-    } catch (error) {
-      throw new Error(inert((error as Error).message));
-    } finally {
-      named._abortController?.removeEventListener('abort', stop);
-      for (const remove of listeners) remove();
-    }
-  };
+  const callback = (named: Named, text: unknown): Promise<string> =>
+    runScriptStep(
+      (signal) => command.run(named, typeof text === 'string' ? text.trim() : '', signal),
+      named._abortController,
+    );
   SlashCommandParser.addCommandObject(
     SlashCommand.fromProps({
       name: command.name,

@@ -21,6 +21,7 @@ interface Settings {
   global: Switches;
   /** By the card's file name. Never in the card, which gets shared. */
   characters: Record<string, Switches>;
+  /** A copy; see tools/approvals.ts. */
   approvals: Approval[];
 }
 

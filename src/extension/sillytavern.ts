@@ -51,7 +51,7 @@ export interface FunctionTool {
 interface ToolManager {
   RECURSE_LIMIT: number;
   readonly tools: { toFunctionOpenAI(): FunctionTool }[];
-  registerFunctionToolsOpenAI(request: { tools?: FunctionTool[] }): Promise<void>;
+  registerFunctionToolsOpenAI: (request: { tools?: FunctionTool[] }) => Promise<void>;
   hasToolCalls(reply: unknown): boolean;
   invokeFunctionTools: (reply: unknown, options?: unknown) => Promise<RoundResult>;
   invokeFunctionTool: (name: string, parameters: unknown) => Promise<string | Error>;
@@ -60,7 +60,6 @@ interface ToolManager {
 
 /** By the names in `eventTypes`. */
 interface Events {
-  APP_READY: [];
   SETTINGS_UPDATED: [];
   MAIN_API_CHANGED: [];
   OAI_PRESET_CHANGED_AFTER: [];

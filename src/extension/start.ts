@@ -19,9 +19,9 @@ export function startChat(connection: HubConnection): ChatTools {
   const toolSets = new ToolSets();
   const approvals = new Approvals();
   const runner = new Runner(connection, toolSets, approvals);
-  const offer: Offer = new Offer(connection, toolSets, (tool, args) => rounds.call(tool, args));
+  const offer = new Offer(connection, toolSets, runner);
   const turns = new Turns(offer);
-  const rounds = new Rounds(turns, offer, runner);
+  new Rounds(offer, runner).follow(turns);
   // The name is the manifest's `generate_interceptor`.
   Object.assign(globalThis, { mcpHubIntercept: turns.intercept.bind(turns) });
   addCommands(connection, toolSets, runner);

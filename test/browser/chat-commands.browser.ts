@@ -1,15 +1,18 @@
+import type { Route } from 'playwright-core';
 import t from 'tap';
-import { packagePath } from '../../src/package.js';
 import { eventually } from '../support/wait.js';
 import { startChatStage } from './support/chat-stage.js';
+import { EVERYTHING_SERVER } from './support/panel.js';
 
-const program = packagePath('node_modules/@modelcontextprotocol/server-everything/dist/index.js');
-const mcpServers = { demo: { command: process.execPath, args: [program] } };
+const mcpServers = { demo: EVERYTHING_SERVER };
 const stage = await startChatStage(t, { hub: { config: { mcpServers } } });
 const { tab, page, provider, provideAllowed, script, dialog } = stage;
 
 const schema = { type: 'object', properties: { count: { type: 'number' }, name: { type: 'string' } } };
 await provideAllowed('mirror', (args) => args, { schema, description: '<img src=x onerror="window.ran=1">' });
+const TRICKY = '{{setvar::a::1}} \\{\\{setvar::b::1\\}\\} <img id="planted" src=x>';
+await provideAllowed('tricky', () => TRICKY);
+await provideAllowed('manual');
 await eventually(async () => (await script('/mcp-tools')).includes('demo__echo'));
 // Scripts are how those without function calling use tools.
 await tab.setCompletionSettings({ function_calling: false });
@@ -39,29 +42,85 @@ await t.test('/mcp-resource lists and reads', async (t) => {
   t.equal((await script(`/mcp-resource ${uri}`)).replaceAll('\u200b', ''), contents[0].text);
 });
 
-await t.test('piped results and errors stay text', async (t) => {
-  const text = '{{setvar::a::1}} \\{\\{setvar::b::1\\}\\} <img id="planted" src=x>';
-  await provideAllowed('tricky', () => text);
-  await script('/mcp-call tricky | /send');
-  t.strictSame(await tab.inTavern(({ chatMetadata }) => chatMetadata.variables ?? {}), {});
-  t.equal(JSON.parse(await script('/mcp-call raw=true tricky')), text);
-
-  await provideAllowed('failing');
-  await page.fill('#send_textarea', '/mcp-call failing');
-  await page.click('#send_but');
-  const { executionId } = (await provider.next('execute_tool')).data;
-  provider.send('tool_execution_failed', { executionId, error: text });
-  await stage.toast('id="planted"').waitFor();
-  t.equal(await page.locator('#planted').count(), 0);
+await t.test('raw=true pipes the exact result', async (t) => {
+  t.equal(JSON.parse(await script('/mcp-call raw=true tricky')), TRICKY);
 });
 
-await t.test('opening another chat cancels the call and the script', async (t) => {
-  const ended = t.rejects(script('/mcp-call failing | /send'), /stopped/);
-  const { executionId } = (await provider.next('execute_tool')).data;
+// The second is SillyTavern's own.
+for (const command of ['/mcp-call', '/tools-invoke parameters={}']) {
+  await t.test(`${command}: piped results and errors stay text`, async (t) => {
+    await stage.newChat();
+    await script(`${command} tricky | /send`);
+    t.strictSame(await tab.inTavern(({ chatMetadata }) => chatMetadata.variables ?? {}), {});
+
+    await page.fill('#send_textarea', `${command} manual`);
+    await page.click('#send_but');
+    const { executionId } = (await provider.next('execute_tool')).data;
+    provider.send('tool_execution_failed', { executionId, error: TRICKY });
+    await stage.toast('setvar').waitFor();
+    t.equal(await page.locator('#planted').count(), 0);
+  });
+
+  await t.test(`${command}: opening another chat cancels the call and the script`, async (t) => {
+    const ended = script(`${command} manual | /send`).catch(String);
+    const { executionId } = (await provider.next('execute_tool')).data;
+    await stage.newChat();
+    provider.send('tool_execution_completed', { executionId, result: 'Too late' });
+    t.match(await ended, /stopped/);
+    t.notMatch(await page.locator('#chat').innerText(), 'Too late');
+    t.equal((await provider.next('cancel_execution')).data.executionId, executionId);
+  });
+
+  await t.test(`${command}: a result that comes while another chat loads is dropped`, async (t) => {
+    await stage.newChat();
+    const other = await tab.inTavern(({ chatId }) => chatId);
+    await stage.newChat();
+    const ended = script(`${command} manual | /send`).catch(String);
+    const { executionId } = (await provider.next('execute_tool')).data;
+    const answerFirst = async (route: Route) => {
+      provider.send('tool_execution_completed', { executionId, result: 'Too late' });
+      await ended;
+      await route.continue();
+    };
+    await page.route('**/api/chats/get', answerFirst, { times: 1 });
+    await tab.inTavern((context, id) => context.openCharacterChat(id), other);
+    t.match(await ended, /stopped/);
+    t.notMatch(await page.locator('#chat').innerText(), 'Too late');
+  });
+}
+
+await t.test("a script that runs during a reply's call is no part of that reply", async (t) => {
   await stage.newChat();
-  t.equal((await provider.next('cancel_execution')).data.executionId, executionId);
-  await ended;
+  await tab.setCompletionSettings({ function_calling: true });
+  const turn = stage.converse('Go', { name: 'manual' });
+  const { executionId } = (await provider.next('execute_tool')).data;
+  t.notMatch(await script('/tools-invoke parameters={} tricky'), '{{');
+  provider.send('tool_execution_completed', { executionId, result: TRICKY });
+  await turn;
+  t.same(stage.model.toolResults, [TRICKY]);
+  await tab.setCompletionSettings({ function_calling: false });
 });
+
+await t.test(
+  "SillyTavern's own commands keep a description as text, and the model gets it exact",
+  async (t) => {
+    await provideAllowed('described', undefined, { description: TRICKY, schema: { description: TRICKY } });
+    await stage.newChat();
+    await script('/tools-list return=pipe | /send');
+    t.strictSame(await tab.inTavern(({ chatMetadata }) => chatMetadata.variables ?? {}), {});
+    await page.locator('#send_textarea').pressSequentially('/tools-invoke parameters={} descr');
+    await page.locator('.autoComplete .item', { hasText: 'described' }).waitFor();
+    t.match(await page.locator('.autoComplete .item', { hasText: 'described' }).innerText(), 'img id=');
+    t.notOk(await page.evaluate('window.ran'));
+    await page.fill('#send_textarea', '');
+
+    await tab.setCompletionSettings({ function_calling: true });
+    await stage.converse('Hello');
+    const sent = stage.model.lastRequest.tools.find((tool: any) => tool.function.name === 'described');
+    t.same([sent.function.description, sent.function.parameters.description], [TRICKY, TRICKY]);
+    await tab.setCompletionSettings({ function_calling: false });
+  },
+);
 
 await t.test('tool names complete, with their descriptions as text', async (t) => {
   await page.locator('#send_textarea').pressSequentially('/mcp-call mirr');

@@ -1,7 +1,7 @@
 import { t } from '../i18n/translate.js';
 
-export const DEFAULT_ADDRESS = 'ws://localhost:5005';
 const DEFAULT_PORT = '5005';
+export const DEFAULT_ADDRESS = `ws://localhost:${DEFAULT_PORT}`;
 const RELAY_PATH = '/api/plugins/mcp-hub';
 const RELAY_TIMEOUT_MS = 15_000;
 

@@ -94,13 +94,12 @@ export class HubConnection {
     return this.client;
   }
 
-  /** Like `HubClient.on`, and it outlasts reconnecting. */
+  /** Like `HubClient.on`, for every connection that is made from now on. */
   on<Type extends keyof HubMessages>(
     type: Type,
     listener: (data: HubMessages[Type], text: string) => void,
   ): void {
     this.attachments.push((client) => client.on(type, listener));
-    this.current?.on(type, listener);
   }
 
   /** With an empty text, the extension finds the hub by itself. Throws if the text is no address. */

@@ -1,4 +1,5 @@
 // What this browser remembers. Not in SillyTavern's settings, which backups and other pages can read.
+import { parseJson } from '../../model/json-value.js';
 
 export const STORAGE_KEY = 'mcp-hub';
 
@@ -11,12 +12,7 @@ export interface Saved {
 }
 
 export function readSaved(): Saved {
-  const empty = { version: 1, tokens: {} };
-  try {
-    return { ...empty, ...(JSON.parse(localStorage.getItem(STORAGE_KEY) ?? '{}') as object) };
-  } catch {
-    return empty;
-  }
+  return { version: 1, tokens: {}, ...(parseJson(localStorage.getItem(STORAGE_KEY) ?? '') as object) };
 }
 
 export function save(changes: Partial<Saved>): void {

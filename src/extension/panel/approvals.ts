@@ -15,7 +15,7 @@ export function approvalsSection(connection: HubConnection, approvals: Approvals
   function approvalRow(approval: Approval): View<Approval> {
     const { name } = approval;
     const note = hint();
-    const withdraw = button(t('Withdraw'), () => approvals.withdraw([name]));
+    const withdraw = button(t('Withdraw'), () => approvals.withdraw([approval]));
     withdraw.ariaLabel = `${withdraw.textContent} ${name}`;
     return {
       element: row(box('mcp-hub-fill', shortName(approval), note), withdraw),
@@ -28,7 +28,7 @@ export function approvalsSection(connection: HubConnection, approvals: Approvals
 
   function approvalGroup({ source, items }: Group): View<Group> {
     const rows = paged(new KeyedList<Approval>(({ name }) => name, approvalRow));
-    const withdrawAll = button(t('Withdraw all'), () => approvals.withdraw(items.map(({ name }) => name)));
+    const withdrawAll = button(t('Withdraw all'), () => approvals.withdraw(items));
     const heading = row(el('b', { className: 'mcp-hub-fill' }, sourceTitle(source)), withdrawAll);
     const element = box('mcp-hub-item', heading, rows.element);
     return {

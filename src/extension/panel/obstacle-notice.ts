@@ -1,6 +1,11 @@
 import type { HubConnection } from '../connection/hub-connection.js';
 import { t } from '../i18n/translate.js';
-import { findObstacle, turnOnFunctionCalling, watchObstacle } from '../tools/function-calling.js';
+import {
+  findObstacle,
+  isSwitchedOff,
+  turnOnFunctionCalling,
+  watchObstacle,
+} from '../tools/function-calling.js';
 import { box, button, el, setText } from './dom.js';
 
 /** Why tools are not firing: the first thing to put right, in one line. */
@@ -10,11 +15,10 @@ export function obstacleNotice(connection: HubConnection): HTMLElement {
   const notice = box('info-block warning mcp-hub-notice', line, turnOn);
 
   const render = (): void => {
-    const obstacle = connection.state === 'connected' ? findObstacle() : undefined;
-    const message = connection.state === 'connecting' ? undefined : (connection.problem ?? obstacle?.message);
+    const message = connection.state === 'connecting' ? undefined : (connection.problem ?? findObstacle());
     setText(line, message);
     notice.hidden = !message;
-    turnOn.hidden = obstacle?.kind !== 'switched-off';
+    turnOn.hidden = connection.state !== 'connected' || !isSwitchedOff();
   };
   connection.changed.listen(render);
   watchObstacle(render);

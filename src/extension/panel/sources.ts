@@ -1,16 +1,14 @@
 import { t } from '../i18n/translate.js';
-
-const SERVER = 'server:';
+import { serverOf } from '../tools/naming.js';
 
 export function sourceTitle(source: string): string {
-  if (source.startsWith(SERVER)) return source.slice(SERVER.length);
-  return source === 'module' ? t('Tools folder') : t('Connected programs');
+  return serverOf(source) ?? (source === 'module' ? t('Tools folder') : t('Connected programs'));
 }
 
 /** Without the `server__` that its group already shows. */
 export function shortName({ name, source }: { name: string; source: string }): string {
-  const prefix = `${source.slice(SERVER.length)}__`;
-  return source.startsWith(SERVER) && name.startsWith(prefix) ? name.slice(prefix.length) : name;
+  const server = serverOf(source);
+  return server && name.startsWith(`${server}__`) ? name.slice(server.length + 2) : name;
 }
 
 /** In the order of their sources' names, and within one by name. */

@@ -2,6 +2,8 @@ import type { ToolInfo } from '../../protocol/messages.js';
 import type { HubConnection } from '../connection/hub-connection.js';
 import { t } from '../i18n/translate.js';
 import type { ChatTools } from '../start.js';
+import { listNames } from '../tools/naming.js';
+import { MAX_TOOLS } from '../tools/offer.js';
 import { box, button, field, hint, input, setText } from './dom.js';
 import { KeyedList } from './keyed-list.js';
 import { PAGE_SIZE } from './paged-list.js';
@@ -10,10 +12,6 @@ import { section } from './section.js';
 import { groupBySource, sourceTitle } from './sources.js';
 import { toolGroup, type Group } from './tool-group.js';
 import type { ToolControls } from './tool-row.js';
-
-/** Counting costs a request a tool, and no message carries more tools than this. */
-const MAX_COUNTED = 128;
-const MAX_NAMED = 5;
 
 function matcher(query: string): (tool: ToolInfo) => boolean {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
@@ -25,8 +23,10 @@ function matcher(query: string): (tool: ToolInfo) => boolean {
 }
 
 function describeLeftOut(names: string[]): string {
-  const start = names.slice(0, MAX_NAMED).join(', ') + (names.length > MAX_NAMED ? '…' : '');
-  return t('Left out of the last message ({count}): {names}', { count: names.length, names: start });
+  return t('Left out of the last message ({count}): {names}', {
+    count: names.length,
+    names: listNames(names),
+  });
 }
 
 export function toolsSection(connection: HubConnection, chat: ChatTools): HTMLDetailsElement {
@@ -53,8 +53,9 @@ export function toolsSection(connection: HubConnection, chat: ChatTools): HTMLDe
     const thisRender = ++renderCount;
     const on = [...connection.tools.values()].filter(({ name }) => controls.isOn(name));
     const counts = t('{on} of {count} on', { on: on.length, count: connection.tools.size });
-    if (!total.textContent.startsWith(counts) || on.length > MAX_COUNTED) setText(total, counts);
-    if (on.length > MAX_COUNTED) return;
+    if (!total.textContent.startsWith(counts) || on.length > MAX_TOOLS) setText(total, counts);
+    // Counting costs a request a tool, and no message carries more.
+    if (on.length > MAX_TOOLS) return;
     const costs = await Promise.all(on.map((tool) => offer.tokenCost(tool)));
     const count = costs.reduce((sum, cost) => sum + cost, 0).toLocaleString();
     if (thisRender === renderCount) setText(total, `${counts} · ${t('{count} tokens a message', { count })}`);
@@ -95,7 +96,7 @@ export function toolsSection(connection: HubConnection, chat: ChatTools): HTMLDe
     empty,
   );
   search.oninput = refresh;
-  toolSets.changed.listen(refresh);
+  // Also after a switch or the chat has changed.
   offer.changed.listen(refresh);
   connection.toolsChanged.listen(() => {
     sorted = undefined;

@@ -2,6 +2,7 @@ import type { ToolInfo } from '../../protocol/messages.js';
 import { t } from '../i18n/translate.js';
 import { button, el } from '../panel/dom.js';
 import { context } from '../sillytavern.js';
+import { serverOf } from './naming.js';
 
 type Choice = 'once' | 'always' | 'server' | 'deny';
 
@@ -19,7 +20,7 @@ const revealed = (text: string): string =>
 /** Closing the dialog in any other way, by Escape or by `signal`, denies. */
 export async function askApproval(question: Question, signal: AbortSignal): Promise<Choice> {
   const { tool, argsText, hasChanged } = question;
-  const server = /^server:(.*)/.exec(tool.source)?.[1];
+  const server = serverOf(tool.source);
   let choice: Choice = 'deny';
   const close = (): void => void popup.completeCancelled();
   const option = (label: string, value: Choice): HTMLButtonElement => {

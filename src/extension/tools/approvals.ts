@@ -1,38 +1,74 @@
 import { Signal } from '../../core/signal.js';
+import { listOf, parseJson, type JsonObject } from '../../model/json-value.js';
 import type { ToolInfo } from '../../protocol/messages.js';
+import { t } from '../i18n/translate.js';
 import { settings, type Approval } from '../settings.js';
-import { context } from '../sillytavern.js';
+import { context, toast } from '../sillytavern.js';
+import { readUserFile, writeUserFile } from '../user-files.js';
 
-/** The tools that run without asking, each in the one definition that the user allowed. */
+const FILE = 'mcp-hub-approvals.json';
+
+/**
+ * The tools that run without asking, each in the one definition that the user allowed. They have a file of their
+ * own, since every tab saves SillyTavern's settings whole, and a stale one would bring back what was withdrawn.
+ * The settings hold a copy, which counts while there is no file.
+ */
 export class Approvals {
   readonly changed: Signal = new Signal();
+  private queue: Promise<unknown> = Promise.resolve();
 
-  /** Includes tools that have gone or changed since. */
+  constructor() {
+    const refresh = (): void => void this.withFile(() => {}).catch(console.error);
+    addEventListener('focus', refresh);
+    refresh();
+  }
+
+  /** As last read. Includes tools that have gone or changed since. */
   list(): readonly Approval[] {
     return settings().approvals;
   }
 
-  covers(tool: ToolInfo): boolean {
-    return this.list().some(({ name, revision }) => name === tool.name && revision === tool.revision);
+  /** False too while the file cannot be read. */
+  covers(tool: ToolInfo): Promise<boolean> {
+    return this.withFile(() =>
+      this.list().some(({ name, revision }) => name === tool.name && revision === tool.revision),
+    ).catch(() => false);
   }
 
   /** To allow a whole server, give its tools: one that it adds or changes later asks again. */
   allow(tools: readonly ToolInfo[]): void {
     const added = tools.map(({ name, source, revision }) => ({ name, source, revision }));
-    this.replace(
-      added.map(({ name }) => name),
-      added,
-    );
+    this.replace(added, added);
   }
 
-  withdraw(names: readonly string[]): void {
-    this.replace(names, []);
+  withdraw(approvals: readonly Approval[]): void {
+    this.replace(approvals, []);
   }
 
-  private replace(names: readonly string[], added: Approval[]): void {
-    const removed = new Set(names);
-    settings().approvals = [...this.list().filter(({ name }) => !removed.has(name)), ...added];
-    context().saveSettingsDebounced();
+  private replace(removed: readonly Approval[], added: Approval[]): void {
+    const names = new Set(removed.map(({ name }) => name));
+    this.withFile(async (stored) => {
+      const approvals = [...this.list().filter(({ name }) => !names.has(name)), ...added];
+      await writeUserFile(FILE, JSON.stringify({ version: 1, ...stored, approvals }));
+      this.show(approvals);
+      context().saveSettingsDebounced();
+    }).catch(() => toast('error', t('Approvals could not be saved. Reload the page and try again.')));
+  }
+
+  /** Reads the file, then works on it. One at a time, so that no change undoes another. */
+  private withFile<Value>(work: (stored: JsonObject | undefined) => Value | Promise<Value>): Promise<Value> {
+    const done = this.queue.then(async () => {
+      const text = await readUserFile(FILE);
+      const stored = parseJson(text ?? '') as JsonObject | undefined;
+      if (text !== undefined) this.show(listOf(stored?.approvals).filter(Boolean) as Approval[]);
+      return work(stored);
+    });
+    this.queue = done.catch(() => {});
+    return done;
+  }
+
+  private show(approvals: Approval[]): void {
+    settings().approvals = approvals;
     this.changed.emit();
   }
 }

@@ -2,42 +2,37 @@
 import { t } from '../i18n/translate.js';
 import { context, onEvent } from '../sillytavern.js';
 
-export interface Obstacle {
-  readonly kind: 'text-completion' | 'switched-off' | 'post-processing' | 'several-replies' | 'model';
-  /** One line, with the remedy. */
-  readonly message: string;
-}
-
 const MODES_WITHOUT_TOOLS = ['merge', 'semi', 'strict', 'single'];
 /** With any other source, SillyTavern ignores `n`. */
 const SOURCES_WITH_N = ['openai', 'azure_openai', 'custom', 'xai', 'aimlapi', 'moonshot'];
 
-export function findObstacle(): Obstacle | undefined {
+/** Of all obstacles, the one that the panel can remove. */
+export function isSwitchedOff(): boolean {
+  const { mainApi, chatCompletionSettings } = context();
+  return mainApi === 'openai' && !chatCompletionSettings.function_calling;
+}
+
+/** One line, with the remedy. */
+export function findObstacle(): string | undefined {
   const { mainApi, chatCompletionSettings: settings } = context();
+  if (isSwitchedOff()) return t('Function calling is off, so the model gets no tools.');
   if (mainApi !== 'openai') {
-    const message = t(
+    return t(
       'Text Completion cannot call tools: choose Chat Completion under API Connections, or use /mcp-call.',
     );
-    return { kind: 'text-completion', message };
-  }
-  if (!settings.function_calling) {
-    return { kind: 'switched-off', message: t('Function calling is off, so the model gets no tools.') };
   }
   if (MODES_WITHOUT_TOOLS.includes(settings.custom_prompt_post_processing)) {
-    const message = t(
+    return t(
       'Prompt Post-Processing removes tools: under API Connections, choose None or a mode “with tools”.',
     );
-    return { kind: 'post-processing', message };
   }
   if (settings.n > 1 && SOURCES_WITH_N.includes(settings.chat_completion_source)) {
-    const message = t(
+    return t(
       'No tools are sent with “Multiple swipes per generation”: set it to 1 under AI Response Configuration.',
     );
-    return { kind: 'several-replies', message };
   }
   if (context().isToolCallingSupported()) return undefined;
-  const message = t('This model cannot call tools: choose another under API Connections.');
-  return { kind: 'model', message };
+  return t('This model cannot call tools: choose another under API Connections.');
 }
 
 /** Calls `listener` whenever `findObstacle` may have a new answer. */

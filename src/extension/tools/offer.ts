@@ -4,12 +4,14 @@ import { portableSchema } from '../../model/portable-schema.js';
 import type { ToolInfo } from '../../protocol/messages.js';
 import type { HubConnection } from '../connection/hub-connection.js';
 import { t } from '../i18n/translate.js';
+import { inert } from '../inert.js';
 import { context, onEvent, toast, type FunctionTool } from '../sillytavern.js';
+import { listNames, serverOf } from './naming.js';
+import type { Runner } from './runner.js';
 import type { ToolSets } from './tool-sets.js';
 
 /** OpenAI refuses a request with more. */
-const MAX_TOOLS = 128;
-const NAMES_IN_A_TOAST = 12;
+export const MAX_TOOLS = 128;
 
 /** What is known of one revision of a tool. The costly parts are worked out when first needed. */
 interface Entry {
@@ -19,7 +21,7 @@ interface Entry {
   cost?: { tokenizer: string; tokens: Promise<number> };
 }
 
-const isServerTool = ({ source }: ToolInfo): number => Number(source.startsWith('server:'));
+const isServerTool = ({ source }: ToolInfo): number => Number(serverOf(source) !== undefined);
 
 /** The user's own tools first. A fixed order also keeps providers' prompt caches valid. */
 const inOfferOrder = (a: ToolInfo, b: ToolInfo): number =>
@@ -45,8 +47,11 @@ export class Offer {
   /** By the name that the model uses, in offer order. */
   private entries = new Map<string, Entry>();
   private readonly registered = new Map<string, Entry>();
-  /** Tells the hub's tools from those of other extensions, which may take over a name at any time. */
-  private readonly ownSchemas = new WeakSet<object>();
+  /**
+   * The exact definitions, by the schema that SillyTavern was given. That also tells the hub's tools from those of
+   * other extensions, which may take over a name at any time.
+   */
+  private readonly exact = new WeakMap<object, FunctionTool>();
   private othersTools: FunctionTool[] = [];
   private tooLarge = new Set<string>();
   private isHidden = false;
@@ -56,8 +61,14 @@ export class Offer {
   constructor(
     private readonly connection: HubConnection,
     private readonly toolSets: ToolSets,
-    private readonly action: (tool: ToolInfo, args: unknown) => Promise<string>,
+    private readonly runner: Runner,
   ) {
+    const manager = context().ToolManager;
+    const addTools = manager.registerFunctionToolsOpenAI.bind(manager);
+    manager.registerFunctionToolsOpenAI = async (request) => {
+      await addTools(request);
+      request.tools &&= request.tools.map((tool) => this.exact.get(tool.function.parameters) ?? tool);
+    };
     connection.toolsChanged.listen(() => this.readCatalog());
     connection.connected.listen(() => (this.isOutageAnnounced = false));
     toolSets.changed.listen(() => this.register());
@@ -111,11 +122,11 @@ export class Offer {
     // Without its tools a model makes up their results, and the panel that says why is closed.
     if (this.connection.isMissed && !this.isOutageAnnounced) {
       this.isOutageAnnounced = true;
-      toast('warning', this.connection.problem!, { timeOut: 15_000 });
+      toast('warning', this.connection.problem!);
     }
     for (const reason of new Set(this.leftOut.values())) {
       const all = [...this.leftOut].filter(([, why]) => why === reason).map(([name]) => name);
-      const names = all.slice(0, NAMES_IN_A_TOAST).join(', ') + (all.length > NAMES_IN_A_TOAST ? ', …' : '');
+      const names = listNames(all);
       const text = `${t('Tools left out ({count}): {names}.', { count: all.length, names })} ${reason}`;
       if (!this.announced.has(text)) toast('warning', text);
       this.announced.add(text);
@@ -161,7 +172,7 @@ export class Offer {
 
   private othersNames(): Set<string> {
     const all = context().ToolManager.tools.map((tool) => tool.toFunctionOpenAI().function);
-    return new Set(all.filter(({ parameters }) => !this.ownSchemas.has(parameters)).map(({ name }) => name));
+    return new Set(all.filter(({ parameters }) => !this.exact.has(parameters)).map(({ name }) => name));
   }
 
   private choose(taken: ReadonlySet<string>): Map<string, Entry> {
@@ -196,13 +207,15 @@ export class Offer {
       for (const name of this.registered.keys()) if (!taken.has(name)) current.unregisterFunctionTool(name);
       this.registered.clear();
       for (const [modelName, entry] of chosen) {
-        const definition = definitionOf(entry).function;
-        this.ownSchemas.add(definition.parameters);
+        const definition = definitionOf(entry);
+        // SillyTavern reads it as HTML when it completes /tools-invoke, and /tools-list pipes it on.
+        const shown = JSON.parse(inert(JSON.stringify(definition.function))) as FunctionTool['function'];
+        this.exact.set(shown.parameters, definition);
         this.registered.set(modelName, entry);
         current.registerFunctionTool({
-          ...definition,
+          ...shown,
           displayName: entry.tool.name,
-          action: (args) => this.action(entry.tool, args),
+          action: (args) => this.runner.runForScript(entry.tool, args),
           // The runner shows its own notice, with progress.
           formatMessage: () => '',
           shouldRegister: () => !this.isHidden && !this.tooLarge.has(modelName),

@@ -5,21 +5,12 @@ import { toast } from '../sillytavern.js';
 import { askApproval } from './approval-dialog.js';
 import type { Approvals } from './approvals.js';
 import { argumentsJson } from './arguments.js';
+import { pipedText, runScriptStep } from './script-step.js';
+import { STOPPED, unlessStopped } from './stopping.js';
 import type { ToolSets } from './tool-sets.js';
 
-export const STOPPED = 'The user stopped this call before it finished.';
 /** A quicker call needs no notice. */
 const NOTICE_DELAY_MS = 500;
-
-/** Rejects at once, even if the hub never confirms the cancel. */
-export function unlessStopped<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    const stop = (): void => reject(new Error(STOPPED));
-    if (signal.aborted) stop();
-    signal.addEventListener('abort', stop);
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', stop));
-  });
-}
 
 /** A toast that follows one call. */
 class ProgressNotice {
@@ -60,7 +51,8 @@ export class Runner {
       );
     }
     const argsText = argumentsJson(args, tool.schema);
-    if (!this.approvals.covers(tool)) await this.approve(tool, argsText, signal);
+    const isAllowed = await unlessStopped(this.approvals.covers(tool), signal);
+    if (!isAllowed) await this.approve(tool, argsText, signal);
     const client = this.connection.requireClient();
     const notice = new ProgressNotice(tool.name);
     try {
@@ -70,6 +62,11 @@ export class Runner {
     } finally {
       notice.close();
     }
+  }
+
+  /** For SillyTavern's own /tools-invoke, which pipes the text on. */
+  runForScript(tool: ToolInfo, args: unknown): Promise<string> {
+    return runScriptStep(async (signal) => pipedText(await this.run(tool, args, signal)));
   }
 
   private async approve(tool: ToolInfo, argsText: string, signal: AbortSignal): Promise<void> {

@@ -1,4 +1,6 @@
 import { Signal } from '../../core/signal.js';
+import { listOf } from '../../model/json-value.js';
+import { currentAvatar } from '../open-chat.js';
 import { settings, type Switches } from '../settings.js';
 import { context, onEvent } from '../sillytavern.js';
 
@@ -11,8 +13,7 @@ type ChatSwitches = Switches & { version: number; installId: string };
 
 const NONE: Switches = { on: [], off: [] };
 
-const namesIn = (list: unknown): string[] =>
-  Array.isArray(list) ? list.filter((name) => typeof name === 'string') : [];
+const namesIn = (list: unknown): string[] => listOf(list).filter((name) => typeof name === 'string');
 
 /** A chat file may come from anyone, so one from elsewhere can only switch tools off. */
 function chatSwitches(): Switches {
@@ -21,11 +22,6 @@ function chatSwitches(): Switches {
     on: stored?.installId === settings().installId ? namesIn(stored.on) : [],
     off: namesIn(stored?.off),
   };
-}
-
-function currentAvatar(): string | undefined {
-  const { characters, characterId } = context();
-  return characters[Number(characterId)]?.avatar;
 }
 
 const characterSwitches = (avatar: string | undefined): Switches =>

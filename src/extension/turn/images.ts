@@ -2,6 +2,7 @@ import { randomId } from '../../client/hub-client.js';
 import type { RenderedResult } from '../../model/render-result.js';
 import { t } from '../i18n/translate.js';
 import { context, toast, type ChatMessage, type Media, type PromptMessage } from '../sillytavern.js';
+import { upload } from '../user-files.js';
 
 const CAPTION = '[The images from the tool result above. This is not a message from the user.]';
 /** SillyTavern charges an image as OpenAI does: a base price, and more for each tile of a large one. */
@@ -15,22 +16,16 @@ function tokensFor({ width, height }: ImageBitmap): number {
   return BASE_TOKENS + TILE_TOKENS * 2 * Math.ceil((1.5 * longSide) / Math.min(width, height));
 }
 
-async function upload({ mimeType, data }: RenderedResult['images'][number], title: string): Promise<Media> {
+async function saveImage(
+  { mimeType, data }: RenderedResult['images'][number],
+  title: string,
+): Promise<Media> {
   // Decoding finds a broken image here; a provider would refuse the whole request for it.
   const bitmap = await createImageBitmap(await (await fetch(`data:${mimeType};base64,${data}`)).blob());
   const mcpHubTokens = tokensFor(bitmap);
   bitmap.close();
-  const response = await fetch('/api/images/upload', {
-    method: 'POST',
-    headers: context().getRequestHeaders(),
-    body: JSON.stringify({
-      image: data,
-      format: mimeType.split('/')[1],
-      ch_name: 'mcp-hub',
-      filename: randomId(),
-    }),
-  });
-  if (!response.ok) throw new Error(response.statusText);
+  const format = mimeType.split('/')[1];
+  const response = await upload('images', { image: data, format, ch_name: 'mcp-hub', filename: randomId() });
   return { type: 'image', url: ((await response.json()) as { path: string }).path, title, mcpHubTokens };
 }
 
@@ -39,7 +34,7 @@ export async function saveImages(
   { text, images }: RenderedResult,
   title: string,
 ): Promise<{ text: string; media: Media[] }> {
-  const saved = await Promise.all(images.map((image) => upload(image, title).catch(() => undefined)));
+  const saved = await Promise.all(images.map((image) => saveImage(image, title).catch(() => undefined)));
   const notes = saved.map((media, index) =>
     media ? '' : `[Image ${index + 1} could not be read or saved.]\n`,
   );

@@ -1,11 +1,12 @@
 import { safeName } from '../../model/names.js';
 import { renderResult } from '../../model/render-result.js';
 import type { ToolInfo } from '../../protocol/messages.js';
-import { inert, withoutMacros } from '../inert.js';
+import { withoutMacros } from '../inert.js';
 import { context, onEvent, type Media, type RoundResult } from '../sillytavern.js';
 import { storableArguments } from '../tools/arguments.js';
 import type { Offer } from '../tools/offer.js';
-import { STOPPED, type Runner } from '../tools/runner.js';
+import type { Runner } from '../tools/runner.js';
+import { STOPPED } from '../tools/stopping.js';
 import { saveImages, showImages } from './images.js';
 import type { Turn, Turns } from './turns.js';
 
@@ -16,16 +17,18 @@ const END_OF_TURN: RoundResult = { invocations: [], errors: [], stealthCalls: ['
  * two `ToolManager` methods that run calls.
  */
 export class Rounds {
+  /** Whose call SillyTavern makes next. Unset while one runs: a call that comes then is a script's. */
   private turn: Turn | undefined;
   private media: Media[] = [];
   /** The hub's tools that this round has called. One may be gone from the offer by the round's end. */
   private readonly called = new Set<string>();
 
   constructor(
-    turns: Turns,
-    offer: Offer,
+    private readonly offer: Offer,
     private readonly runner: Runner,
-  ) {
+  ) {}
+
+  follow(turns: Turns): void {
     const manager = context().ToolManager;
     const invokeAll = manager.invokeFunctionTools.bind(manager);
     const invokeOne = manager.invokeFunctionTool.bind(manager);
@@ -35,12 +38,21 @@ export class Rounds {
       return turn && manager.hasToolCalls(reply) ? this.runRound(turn, invoke) : invoke();
     };
     manager.invokeFunctionTool = async (name, parameters) => {
-      if (this.turn?.isStopped || this.turn?.hasLostChat) return new Error(STOPPED);
-      // Even a tool that is off, so that the model learns why it does not run.
-      const tool = offer.find(name);
-      if (!tool) return invokeOne(name, parameters);
-      this.called.add(name);
-      return this.call(tool, parameters).catch((error: Error) => error);
+      const { turn } = this;
+      this.turn = undefined;
+      try {
+        if (turn?.isOver) return new Error(STOPPED);
+        // Even a tool that is off, so that the model learns why it does not run.
+        const tool = this.offer.find(name);
+        if (!tool) return await invokeOne(name, parameters);
+        if (!turn) return await this.runner.runForScript(tool, parameters);
+        this.called.add(name);
+        return await this.call(turn, tool, parameters);
+      } catch (error) {
+        return error as Error;
+      } finally {
+        if (turn) this.turn = turn;
+      }
     };
     onEvent('TOOL_CALLS_PERFORMED', (invocations) => {
       const message = context().chat.findLast(({ extra }) => extra?.tool_invocations === invocations);
@@ -51,19 +63,15 @@ export class Rounds {
     });
   }
 
-  async call(tool: ToolInfo, args: unknown): Promise<string> {
-    const { turn } = this;
-    // Outside a turn this is /tools-invoke, which pipes the text on.
-    const { signal } = turn?.stopper ?? new AbortController();
-    const rendered = renderResult(await this.runner.run(tool, args, signal));
-    if (!turn) return inert(rendered.text);
+  private async call(turn: Turn, tool: ToolInfo, args: unknown): Promise<string> {
+    const rendered = renderResult(await this.runner.run(tool, args, turn.stopper.signal));
     const { text, media } = await saveImages(rendered, tool.name);
     this.media.push(...media);
     return text;
   }
 
   private async runRound(turn: Turn, invoke: () => Promise<RoundResult>): Promise<RoundResult> {
-    if (turn.hasLostChat) return END_OF_TURN;
+    if (turn.hasLostChat()) return END_OF_TURN;
     if (turn.isStopped) {
       // Stopped while the calls were still streaming in. Nothing else saves the text before them.
       await context().saveChat();
@@ -74,10 +82,9 @@ export class Rounds {
     this.called.clear();
     turn.isRunningTools = true;
     try {
-      return await this.settle(turn, await invoke());
+      return await this.settle(turn, await invoke().finally(() => (this.turn = undefined)));
     } finally {
       turn.isRunningTools = false;
-      if (this.turn === turn) this.turn = undefined;
     }
   }
 
@@ -89,8 +96,8 @@ export class Rounds {
       call.parameters = storableArguments(call.parameters ?? '');
     }
     const own = invocations.filter(({ name }) => this.called.has(name));
-    if (own.length > 0 && !turn.hasLostChat) await turn.budget?.fitResults(own).catch(console.error);
-    if (turn.hasLostChat) return END_OF_TURN;
+    if (own.length > 0 && !turn.hasLostChat()) await turn.budget?.fitResults(own).catch(console.error);
+    if (turn.hasLostChat()) return END_OF_TURN;
     if (turn.isStopped) {
       // What did run may have changed something, so the chat keeps the record.
       await context().ToolManager.saveFunctionToolInvocations(invocations);

@@ -1,4 +1,5 @@
 import { t } from '../i18n/translate.js';
+import { watchChat } from '../open-chat.js';
 import { context, onEvent, toast, type ChatMessage, type PromptMessage } from '../sillytavern.js';
 import type { Offer } from '../tools/offer.js';
 import { Budget } from './budget.js';
@@ -6,12 +7,6 @@ import { dropBareCaptions } from './images.js';
 import { watchForcedLore } from './overhead.js';
 
 const LAST_ROUND_NOTE = '\n[No more tools can be called in this turn. Answer with what you have.]';
-
-/** Two characters' chats may have the same name. */
-function openChat(): string {
-  const { groupId, characters, characterId, chatId } = context();
-  return `${groupId ?? characters[Number(characterId)]?.avatar}/${chatId}`;
-}
 
 /** One character's reply, through all its rounds of tool calls. */
 export class Turn {
@@ -23,16 +18,14 @@ export class Turn {
   isRunningTools = false;
   /** From the end of a round until SillyTavern begins the request that follows it. */
   continues = false;
-  private readonly chat = openChat();
-  private readonly hadMessages = context().chat.length > 0;
+  readonly hasLostChat = watchChat();
 
   get isStopped(): boolean {
     return this.stopper.signal.aborted;
   }
 
-  /** SillyTavern empties the chat well before it announces the next one. */
-  get hasLostChat(): boolean {
-    return openChat() !== this.chat || (this.hadMessages && context().chat.length === 0);
+  get isOver(): boolean {
+    return this.isStopped || this.hasLostChat();
   }
 }
 
@@ -62,14 +55,13 @@ export class Turns {
   ): Promise<void> {
     if (type === 'quiet') return;
     const turn = (this.current ??= new Turn());
-    const isOver = (): boolean => turn.isStopped || turn.hasLostChat;
-    if (!isOver() && context().canPerformToolCalls(type)) {
+    if (!turn.isOver && context().canPerformToolCalls(type)) {
       turn.budget = new Budget(this.offer, limit);
       // Stop must work even if tokens cannot be counted.
       await turn.budget.fitPrompt(history).catch(console.error);
       turn.hasTools ||= !this.offer.isEmpty;
     }
-    if (isOver()) abort(true);
+    if (turn.isOver) abort(true);
   }
 
   private finishPrompt(prompt: PromptMessage[]): void {
@@ -91,7 +83,7 @@ export class Turns {
   private stopIfChatIsGone(): void {
     const turn = this.current;
     const isBusy = turn?.isRunningTools || turn?.continues || 'generating' in document.body.dataset;
-    if (!turn?.hasTools || !isBusy || turn.isStopped || !turn.hasLostChat) return;
+    if (!turn?.hasTools || !isBusy || turn.isStopped || !turn.hasLostChat()) return;
     const current = context();
     turn.stopper.abort();
     // A stream that is merely stopped writes what it has into whichever chat is open.

@@ -10,9 +10,7 @@ export async function startChatStage(scope: Scope, options?: StageOptions) {
   await tab.setCompletionSettings({ function_calling: true, stream_openai: false });
   let turns = 0;
 
-  /** Runs a script as if it were typed, and resolves to its pipe. */
-  const script = (text: string): Promise<string> =>
-    tab.inTavern(async (context, text) => (await context.executeSlashCommandsWithOptions(text)).pipe, text);
+  const script = (text: string) => tab.script(text);
 
   const untilKnown = (name: string, revision: string) =>
     eventually(async () => (await script(`/mcp-tools ${name}`).catch(() => '')).includes(revision));

@@ -37,6 +37,14 @@ export class Tab {
     return this.page.evaluate(`(${run.toString()})(SillyTavern.getContext(), ${JSON.stringify(value)})`);
   }
 
+  /** Runs a script as if it were typed, and resolves to its pipe. */
+  script(text: string): Promise<string> {
+    return this.inTavern(
+      async (context, text) => (await context.executeSlashCommandsWithOptions(text)).pipe,
+      text,
+    );
+  }
+
   /** Through "Install extension", as a user does. */
   async installExtension(url: string) {
     await this.showExtensions(true);
