@@ -76,6 +76,10 @@ export class Hub {
     while (caller.newestCall) this.cancel(caller.newestCall);
   }
 
+  get isClosing(): boolean {
+    return this.onIdle !== undefined;
+  }
+
   /** Refuses new calls, gives running ones the grace period, and fails the rest. */
   async close(): Promise<void> {
     const grace = setTimeout(() => {
