@@ -1,9 +1,12 @@
 // Bundles the hub into dist/. With --tests, also compiles src/ and test/ file by file into build/.
+import { isAscii } from 'node:buffer';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
+import { deferSdkSchemas } from './defer-sdk-schemas.js';
 import { sourceStamp, STAMP_FILE } from './source-stamp.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -32,19 +35,24 @@ async function bundleCommands() {
     ...asBundle,
     entryPoints: ['src/cli/main.ts'],
     outfile,
-    format: 'cjs',
+    format: 'iife',
+    globalName: 'commands',
     // undici is large, and only servers at a URL need it.
     external: ['uWebSockets.js', 'undici', 'bufferutil', 'utf-8-validate'],
     alias: { '@modelcontextprotocol/client/_shims': './src/sources/mcp/sdk-shims.ts' },
+    plugins: [deferSdkSchemas],
     // The script is a function for cli-entry.ts to call, and has no module loader but its require.
     banner: { js: '(function (require, importMetaUrl) {' },
-    footer: { js: '})' },
+    footer: { js: 'return commands })' },
     define: { 'import.meta.url': 'importMetaUrl' },
     supported: { 'dynamic-import': false },
-    // One character beyond ASCII would double the script's size in memory.
+    // They may hold characters beyond ASCII.
     legalComments: 'external',
   });
-  const script = new Script(readFileSync(outfile, 'utf8'), { filename: 'dist/cli.cjs' });
+  const source = readFileSync(outfile);
+  if (!isAscii(source)) throw new Error(`${outfile} must be ASCII. Use \\u escapes in regular expressions.`);
+  const script = new Script(source.toString(), { filename: 'dist/cli.cjs' });
+  await script.runInThisContext()(createRequire(outfile), pathToFileURL(outfile).href).rehearse();
   writeFileSync(`${outfile}.cache`, script.createCachedData());
 }
 
@@ -61,6 +69,21 @@ async function bundlePrograms() {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
     },
   });
+}
+
+/** With this, a first start need not run a process for each starter tool to learn what it is. */
+async function describeStarterTools() {
+  const folder = join(root, 'config/tools');
+  const describe = async (fileName) => {
+    const { name, description, schema } = (await import(pathToFileURL(join(folder, fileName)).href)).default;
+    return [fileName, { name, description, schemaText: JSON.stringify(schema) }];
+  };
+  const found = await Promise.all(
+    readdirSync(folder)
+      .filter((name) => name.endsWith('.js'))
+      .map(describe),
+  );
+  writeFileSync(join(root, 'dist/starter-tools.json'), JSON.stringify(found));
 }
 
 function typeScriptFiles(folder) {
@@ -80,5 +103,6 @@ async function compileTests() {
 const stamp = sourceStamp();
 rmSync(join(root, 'dist'), { recursive: true, force: true });
 await Promise.all([bundleCommands(), bundlePrograms()]);
+await describeStarterTools();
 writeFileSync(STAMP_FILE, stamp);
 if (process.argv.includes('--tests')) await compileTests();

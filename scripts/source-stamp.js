@@ -8,12 +8,16 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 
 export const STAMP_FILE = join(root, 'dist', 'source-stamp');
 
+const codeIn = (folder) =>
+  readdirSync(join(root, folder), { recursive: true })
+    .filter((path) => /\.[jt]s$/.test(path))
+    .map((path) => `${folder}/${path.replaceAll('\\', '/')}`)
+    .sort();
+
 export function sourceStamp() {
-  const sources = readdirSync(join(root, 'src'), { recursive: true })
-    .filter((path) => path.endsWith('.ts'))
-    .map((path) => `src/${path.replaceAll('\\', '/')}`);
+  const sources = ['src', 'scripts', 'config/tools'].flatMap(codeIn);
   const hash = createHash('sha256');
-  for (const path of ['package.json', 'package-lock.json', 'scripts/build.js', ...sources.sort()]) {
+  for (const path of ['package.json', 'package-lock.json', ...sources]) {
     hash.update(`${path}\0`).update(readFileSync(join(root, path)));
   }
   return hash.digest('hex');

@@ -4,11 +4,13 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { Script } from 'node:vm';
+import type * as Commands from './main.js';
 
 const filename = fileURLToPath(new URL('cli.cjs', import.meta.url));
-const script = new Script(readFileSync(filename, 'utf8'), {
+// The build sees to it that the script is ASCII. Read this way, it stays off the heap.
+const script = new Script(readFileSync(filename, 'latin1'), {
   filename,
   cachedData: readFileSync(`${filename}.cache`),
 });
-const run = script.runInThisContext() as (require: NodeJS.Require, importMetaUrl: string) => void;
-run(createRequire(filename), import.meta.url);
+const load = script.runInThisContext() as (require: NodeJS.Require, url: string) => typeof Commands;
+void load(createRequire(filename), import.meta.url).run();

@@ -16,4 +16,10 @@ function report(error: unknown): void {
   process.exitCode = exitStatusOf(error);
 }
 
-createProgram().parseAsync().catch(report);
+export function run(): Promise<unknown> {
+  return createProgram().parseAsync().catch(report);
+}
+
+export async function rehearse(): Promise<void> {
+  await (await import('./rehearsal.js')).rehearse();
+}

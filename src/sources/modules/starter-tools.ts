@@ -1,9 +1,14 @@
-import { cpSync, existsSync, renameSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { packagePath } from '../../package.js';
+import type { Description } from './frames.js';
 
-/** Makes the folder whole or not at all, and leaves one that exists as it is, even if empty. */
-export function installStarterTools(folder: string): void {
-  if (existsSync(folder)) return;
+/**
+ * Makes the folder whole or not at all, and leaves one that exists as it is, even if empty.
+ * Returns each new file's path with what the build found it to export.
+ */
+export function installStarterTools(folder: string): [string, Description][] {
+  if (existsSync(folder)) return [];
   const draft = `${folder}.${process.pid}.tmp`;
   try {
     cpSync(packagePath('config/tools'), draft, { recursive: true });
@@ -11,4 +16,9 @@ export function installStarterTools(folder: string): void {
   } finally {
     rmSync(draft, { recursive: true, force: true });
   }
+  const found = JSON.parse(readFileSync(packagePath('dist/starter-tools.json'), 'utf8')) as [
+    string,
+    Description,
+  ][];
+  return found.map(([fileName, description]) => [join(folder, fileName), description]);
 }

@@ -1,5 +1,5 @@
 import { readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Home } from '../../config/home.js';
 import { messageOf } from '../../core/failure.js';
 import type { Hub } from '../../core/hub.js';
@@ -30,13 +30,19 @@ const PACKAGE_LOCK = 'package-lock.json';
 const CONFIRM_AFTER_MS = 3000;
 
 /** Changes whenever the file is saved. Undefined for anything but a file. */
-function stampOf(path: string): string | undefined {
+function fileStamp(path: string): string | undefined {
   try {
     const stats = statSync(path);
     return stats.isFile() ? [stats.mtimeMs, stats.ctimeMs, stats.size].join() : undefined;
   } catch {
     return undefined;
   }
+}
+
+/** Also changes when packages are installed beside the module. */
+function moduleStamp(path: string): string | undefined {
+  const stamp = fileStamp(path);
+  return stamp && `${stamp} ${fileStamp(join(dirname(path), PACKAGE_LOCK))}`;
 }
 
 /** Keeps the hub's tools in step with the files in the tools folder. */
@@ -54,7 +60,8 @@ export class ToolModules {
     const cache = new DescriptionCache(join(home.folder, 'tools.cache'), logger);
     this.services = { hub, logger, cache, inspector: new Inspector(), runners: new RunnerPool(hub, logger) };
     try {
-      installStarterTools(home.tools);
+      for (const [path, description] of installStarterTools(home.tools))
+        cache.remember(path, { stamp: moduleStamp(path)!, description });
     } catch (error) {
       const remedy = 'Check that the disk has room and that you may write there, then restart the hub.';
       logger.warn(`Could not put the starter tools in ${home.tools} (${messageOf(error)}). ${remedy}`);
@@ -86,11 +93,10 @@ export class ToolModules {
   }
 
   private scan(): void {
-    const packages = stampOf(join(this.folder, PACKAGE_LOCK));
     const stamps = new Map<string, string>();
     for (const path of this.modulePaths()) {
-      const stamp = stampOf(path);
-      if (stamp) stamps.set(path, `${stamp} ${packages}`);
+      const stamp = moduleStamp(path);
+      if (stamp) stamps.set(path, stamp);
     }
     for (const [path, file] of this.files) {
       if (stamps.has(path)) continue;

@@ -118,6 +118,19 @@ await t.test('starter tools come with a new home folder, and only then', async (
   t.notOk(existsSync(join(tools, 'roll_dice.js')));
 });
 
+await t.test('a first start lists the starter tools just as loading them would', async (t) => {
+  const toolsOf = async (options: Parameters<typeof startHub>[1]) =>
+    (await (await (await startHub(t, options)).guest([])).request('list_tools')).data.tools.map(
+      ({ name, description, schema }: any) => ({ name, description, schema }),
+    );
+  const installed = await toolsOf({ home: temporaryFolder(t) });
+  t.equal(installed.length, 2);
+  t.strictSame(
+    installed,
+    await toolsOf({ args: ['--port', '0', '--tools-dir', packagePath('config/tools')] }),
+  );
+});
+
 await t.test('--tools-dir names another folder, and a missing one is reported', async (t) => {
   const folder = temporaryFolder(t);
   writeFiles(folder, { 'a.js': moduleSource('elsewhere', '() => 1') });
