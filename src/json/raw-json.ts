@@ -1,8 +1,16 @@
+import { LONG_STRING_BYTES } from './scan.js';
+
 /** Text to send: a string, or its UTF-8 bytes when it is large. */
 export type Text = string | Buffer;
 
 /** Enough for the envelope of an ordinary message. */
 const MARGIN_BYTES = 256;
+
+/** No long string is shorter than this, even if each of its characters is a six-byte escape. */
+export const STAND_IN_LENGTH = Math.floor((LONG_STRING_BYTES - 2) / 6);
+const STAND_IN = `"${'x'.repeat(STAND_IN_LENGTH)}"`;
+
+type Spans = readonly (readonly [start: number, end: number])[];
 
 /**
  * A valid JSON value kept as the text it arrived in. Forwarding that text is cheaper than parsing and
@@ -14,6 +22,7 @@ export class RawJson {
 
   /** `source` with a margin on each side, until `between` has filled those. */
   private withMargins: Buffer | undefined = undefined;
+  private longStrings: Spans | undefined = undefined;
 
   /** `source` must be valid JSON with no white space around it. */
   constructor(
@@ -23,11 +32,12 @@ export class RawJson {
   ) {}
 
   /** Leaves room around the copy, so that forwarding it once takes no second one. */
-  static copyOf(bytes: Buffer, maxValues?: number): RawJson {
+  static copyOf(bytes: Buffer, maxValues?: number, longStrings?: Spans): RawJson {
     const withMargins = Buffer.allocUnsafe(bytes.length + 2 * MARGIN_BYTES);
     withMargins.set(bytes, MARGIN_BYTES);
     const copy = new RawJson(withMargins.subarray(MARGIN_BYTES, -MARGIN_BYTES), maxValues);
     copy.withMargins = withMargins;
+    copy.longStrings = longStrings;
     return copy;
   }
 
@@ -54,6 +64,19 @@ export class RawJson {
 
   parse(): unknown {
     return JSON.parse(this.text());
+  }
+
+  /** Like `parse`, but a long string may give way to a stand-in. Decoding those is most of what parsing costs. */
+  parseOutline(): unknown {
+    if (!this.longStrings) return this.parse();
+    const bytes = this.source as Buffer;
+    let outline = '';
+    let copiedTo = 0;
+    for (const [start, end] of this.longStrings) {
+      outline += bytes.toString('utf8', copiedTo, start) + STAND_IN;
+      copiedTo = end;
+    }
+    return JSON.parse(outline + bytes.toString('utf8', copiedTo));
   }
 
   /** This value's text between two others. */

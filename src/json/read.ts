@@ -85,10 +85,10 @@ class Reader {
   private readRaw(level: number): RawJson | undefined {
     const start = this.skip(level);
     if (this.at === INVALID) return undefined;
-    const { values } = this.scanner;
+    const { values, longStrings } = this.scanner;
     const bytes = this.at - start >= KEEP_BYTES_FROM ? this.bytes.subarray(start, this.at) : undefined;
     return bytes && isUtf8(bytes)
-      ? RawJson.copyOf(bytes, values)
+      ? RawJson.copyOf(bytes, values, longStrings)
       : new RawJson(this.slice(start, this.at), values);
   }
 

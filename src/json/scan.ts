@@ -7,6 +7,8 @@ const CLOSE_OFFSET = 2;
 export const CLOSE_OBJECT = OPEN_OBJECT + CLOSE_OFFSET;
 export const COMMA = 0x2c;
 const COLON = 0x3a;
+/** The fewest bytes of a string that counts as long. */
+export const LONG_STRING_BYTES = 4096;
 const sharedStack = new Uint8Array(256);
 
 function doubled(stack: Uint8Array): Uint8Array {
@@ -21,6 +23,8 @@ export class Scanner {
   values = 0;
   /** How deeply objects and arrays were nested in the last value. */
   depth = 0;
+  /** Where each long string in the last value starts and ends, counted from that value's start. Keys are left out. */
+  longStrings: [start: number, end: number][] | undefined = undefined;
   /** The offset after the last key's closing quote. */
   keyEnd = 0;
   private readonly words: DataView;
@@ -44,6 +48,7 @@ export class Scanner {
     let depth = 0;
     let deepest = 0;
     let at = start;
+    this.longStrings = undefined;
 
     for (let values = 1; ; values++) {
       if (depth > 0 && openBrackets[depth - 1] === OPEN_OBJECT) at = this.skipKey(at);
@@ -58,10 +63,12 @@ export class Scanner {
           continue;
         }
         at++;
-      } else {
-        at = first === QUOTE ? skipString(bytes, at, words) : skipBareValue(bytes, at);
-        if (at === INVALID) return INVALID;
-      }
+      } else if (first === QUOTE) {
+        const end = skipString(bytes, at, words);
+        if (end - at >= LONG_STRING_BYTES) (this.longStrings ??= []).push([at - start, end - start]);
+        at = end;
+      } else at = skipBareValue(bytes, at);
+      if (at === INVALID) return INVALID;
 
       // A value has ended. Close brackets until a comma announces the next one.
       for (;;) {

@@ -4,6 +4,7 @@ import type { RawJson } from '../json/raw-json.js';
 import { createAjv, dialectsOf, type JsonSchema } from './ajv.js';
 import { describeErrors } from './describe-errors.js';
 import { backtrackingMatcher, linearMatcher, type Matcher } from './patterns.js';
+import { readsLongStrings } from './reads-strings.js';
 import { subschemasOf } from './subschemas.js';
 
 export type Verdict =
@@ -57,9 +58,10 @@ export const schemaFault = (error: unknown): Verdict => ({ fault: 'schema', deta
 /** Throws if the schema cannot be compiled for this setting. */
 export function createValidator(schema: JsonSchema, setting: Setting): Validator {
   const validate = compile(schema, setting);
+  const needsWhole = readsLongStrings(schema);
   return (args) => {
     try {
-      if (validate(args.parse())) return undefined;
+      if (validate(needsWhole ? args.parse() : args.parseOutline())) return undefined;
       return { fault: 'arguments', detail: describeErrors(validate.errors!, 'the arguments') };
     } catch (error) {
       // A schema that refers to itself without end overflows the stack.
