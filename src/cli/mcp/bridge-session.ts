@@ -2,8 +2,8 @@ import type { IncomingMessage } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
 import { encodeNotification, type RpcMessage } from '../../doors/mcp/rpc.js';
 import { listChangedMethod, LISTS } from '../../doors/mcp/subscriber.js';
-import type { ClientOptions } from '../options.js';
-import { messagesOf, send, type EndpointRequest } from './endpoint.js';
+import { messagesOf } from './answers.js';
+import type { Endpoint, EndpointRequest } from './endpoint.js';
 
 export type Write = (message: Buffer | string) => Promise<void>;
 
@@ -18,14 +18,14 @@ export class BridgeSession {
   private readonly ending = new AbortController();
 
   constructor(
-    private readonly options: ClientOptions,
+    private readonly endpoint: Endpoint,
     private readonly greeting: Buffer,
     private readonly write: Write,
   ) {}
 
   async greet(): Promise<IncomingMessage> {
     const { signal } = this.ending;
-    const response = await send(this.options, { method: 'POST', body: this.greeting, signal });
+    const response = await this.endpoint.send({ method: 'POST', body: this.greeting, signal });
     const id = response.headers['mcp-session-id'] as string | undefined;
     if (id !== undefined && this.id === undefined) void this.relayNotices(id);
     this.id = id ?? this.id;
@@ -60,7 +60,7 @@ export class BridgeSession {
   }
 
   private sendOnce(request: EndpointRequest): Promise<IncomingMessage> {
-    return send(this.options, { ...request, headers: { 'mcp-session-id': this.id } });
+    return this.endpoint.send({ ...request, headers: { 'mcp-session-id': this.id } });
   }
 
   private async renew(): Promise<void> {

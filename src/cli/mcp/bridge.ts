@@ -9,9 +9,9 @@ import { readJson } from '../../json/read.js';
 import { INTERNAL_ERROR } from '../../json/rpc-codes.js';
 import { CommandError } from '../command-error.js';
 import { HubNotRunning } from '../connect.js';
-import type { ClientOptions } from '../options.js';
+import { messagesOf } from './answers.js';
 import { BridgeSession, RETRY_MS, type Write } from './bridge-session.js';
-import { messagesOf, send } from './endpoint.js';
+import type { Endpoint } from './endpoint.js';
 
 interface Request {
   readonly message: RpcMessage;
@@ -52,12 +52,13 @@ export class Bridge {
   private session: BridgeSession | undefined;
   /** Requests wait for this, since a script may send them straight after `initialize`. */
   private greeted: Promise<void> | undefined;
-  private readonly cancellations = new Map<unknown, AbortController>();
+  /** By request id. A careless client may repeat the id of an open request. */
+  private readonly cancellations = new Map<unknown, Set<AbortController>>();
   private readonly running = new Set<Promise<void>>();
   private readonly closing = new AbortController();
 
   constructor(
-    private readonly options: ClientOptions,
+    private readonly endpoint: Endpoint,
     private readonly write: Write,
     private readonly onTrouble: (message: string, isFatal: boolean) => void,
   ) {}
@@ -67,14 +68,18 @@ export class Bridge {
     if (message.error) return void this.write(encodeError(message.id, message.error));
     const { id, method, params } = message;
     // The hub cancels a request whose connection closes, and needs no other notification.
-    if (method === 'notifications/cancelled') this.cancellations.get(params.requestId)?.abort();
+    if (method === 'notifications/cancelled') {
+      for (const cancellation of this.cancellations.get(params.requestId) ?? []) cancellation.abort();
+    }
     if (id === undefined || method === undefined) return;
 
     const cancellation = new AbortController();
-    this.cancellations.set(id, cancellation);
+    const namesakes = this.cancellations.get(id) ?? new Set();
+    this.cancellations.set(id, namesakes.add(cancellation));
     const work = this.serve({ message, body: Buffer.from(line), signal: cancellation.signal }).finally(() => {
       this.running.delete(work);
-      if (this.cancellations.get(id) === cancellation) this.cancellations.delete(id);
+      namesakes.delete(cancellation);
+      if (namesakes.size === 0) this.cancellations.delete(id);
     });
     this.running.add(work);
     if (method === 'initialize') this.greeted = work;
@@ -136,16 +141,16 @@ export class Bridge {
 
   private async post({ message, body, signal }: Request): Promise<IncomingMessage> {
     if (eraOf(message, undefined) === 'stateless') {
-      return send(this.options, { method: 'POST', headers: statelessHeaders(message), body, signal });
+      return this.endpoint.send({ method: 'POST', headers: statelessHeaders(message), body, signal });
     }
     if (message.method === 'initialize') {
       await this.session?.end();
-      this.session = new BridgeSession(this.options, body, this.write);
+      this.session = new BridgeSession(this.endpoint, body, this.write);
       return this.session.greet();
     }
     this.session?.remember(message);
     const request = { method: 'POST', body, signal } as const;
-    return this.session ? this.session.send(request) : send(this.options, request);
+    return this.session ? this.session.send(request) : this.endpoint.send(request);
   }
 
   /** To the client this is one subscription, however often the hub ends it. */

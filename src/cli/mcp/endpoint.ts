@@ -1,10 +1,14 @@
 // The hub's /mcp as the commands reach it.
-import { request as httpRequest, type IncomingMessage } from 'node:http';
-import { request as httpsRequest } from 'node:https';
+import { statSync } from 'node:fs';
+import type { IncomingMessage, RequestOptions } from 'node:http';
+import { setImmediate as endOfTurn } from 'node:timers/promises';
+import { urlToHttpOptions } from 'node:url';
 import { INSTANCE_HEADER, INSTANCE_VARIABLE } from '../../access/own-upstream.js';
-import { LineSplitter } from '../../text/line-splitter.js';
+import { locateHome } from '../../config/home.js';
+import { STOPPING_HEADER } from '../../doors/mcp/handover.js';
 import { HubNotRunning, locateHub } from '../connect.js';
 import type { ClientOptions } from '../options.js';
+import { KeptConnections } from './kept-connections.js';
 
 export interface EndpointRequest {
   readonly method: 'GET' | 'POST' | 'DELETE';
@@ -13,7 +17,13 @@ export interface EndpointRequest {
   readonly signal: AbortSignal;
 }
 
-const EVENT_PREFIX = 'data: ';
+interface Target {
+  /** Of the files that it was read from. */
+  readonly stamp: string;
+  readonly href: string;
+  readonly address: Pick<RequestOptions, 'protocol' | 'hostname' | 'port' | 'path' | 'auth'>;
+  readonly headers: EndpointRequest['headers'];
+}
 
 export function locateEndpoint(options: ClientOptions): { url: URL; authorization: string | undefined } {
   const { url: webSocketUrl, token } = locateHub(options);
@@ -22,53 +32,77 @@ export function locateEndpoint(options: ClientOptions): { url: URL; authorizatio
   return { url, authorization: token && `Bearer ${token}` };
 }
 
-/** Rejects with `HubNotRunning` only if nothing was sent, so that sending again runs nothing twice. */
-export function send(options: ClientOptions, request: EndpointRequest): Promise<IncomingMessage> {
-  const { url, authorization } = locateEndpoint(options);
-  const headers = Object.entries({
-    authorization,
-    accept: 'application/json, text/event-stream',
-    'content-type': 'application/json',
-    [INSTANCE_HEADER]: process.env[INSTANCE_VARIABLE],
-    ...request.headers,
-  }).filter(([, value]) => value !== undefined);
-  const { method, signal, body } = request;
-  return new Promise((resolve, reject) => {
-    let hasConnected = false;
-    // A connection of its own: on a kept one, a failure would not show whether the request had arrived.
-    const settings = { method, signal, headers: Object.fromEntries(headers), agent: false };
-    (url.protocol === 'https:' ? httpsRequest : httpRequest)(url, settings, resolve)
-      .on('socket', (socket) => socket.once('connect', () => (hasConnected = true)))
-      .on('error', (error) =>
-        reject(hasConnected ? error : new HubNotRunning(`nothing answers at ${url.href}`)),
-      )
-      .setHeader('connection', 'keep-alive')
-      .end(body);
-  });
+function stampOf(path: string): string {
+  try {
+    const { ino, ctimeMs, size } = statSync(path);
+    return `${ino} ${ctimeMs} ${size}`;
+  } catch {
+    return 'none';
+  }
 }
 
-/** The JSON-RPC messages of a response, each on one line. The hub writes each event's data as one line. */
-export async function* messagesOf(response: IncomingMessage): AsyncGenerator<Buffer> {
-  const contentType = response.headers['content-type'] ?? '';
-  if (contentType.startsWith('application/json')) {
-    // In JSON a line break can only be white space.
-    const body = Buffer.concat((await response.toArray()) as Buffer[]);
-    for (const lineBreak of '\r\n') {
-      for (let at = body.indexOf(lineBreak); at !== -1; at = body.indexOf(lineBreak, at)) body.write(' ', at);
+/** Follows the hub when its port or token changes. */
+export class Endpoint {
+  private readonly connections = new KeptConnections();
+  private readonly files: readonly string[];
+  private target: Target | undefined;
+  private upcoming: Promise<Target> | undefined;
+
+  constructor(private readonly options: ClientOptions) {
+    const { address, token } = locateHome(options.home);
+    this.files = [address, token];
+  }
+
+  /** Rejects with `HubNotRunning` only if the request has not run, so that sending again runs nothing twice. */
+  async send({ method, headers: given, body, signal }: EndpointRequest): Promise<IncomingMessage> {
+    const { href, address, headers: common } = await (this.upcoming ??= this.prepare());
+    signal.throwIfAborted();
+    const headers: Record<string, string> = {};
+    for (const some of [common, given]) {
+      for (const name in some) if (some[name] !== undefined) headers[name] = some[name];
     }
-    yield body;
-  } else if (contentType.startsWith('text/event-stream')) {
-    const lines: Buffer[] = [];
-    const splitter = new LineSplitter(Infinity, { line: (line) => lines.push(line), oversize() {} });
-    for await (const chunk of response) {
-      splitter.push(chunk as Buffer);
-      for (const line of lines.splice(0)) {
-        if (line.toString('latin1', 0, EVENT_PREFIX.length) === EVENT_PREFIX)
-          yield line.subarray(EVENT_PREFIX.length);
-      }
-    }
-  } else {
-    response.destroy();
-    throw new Error(`the answer had status ${response.statusCode} and was not MCP`);
+    return new Promise((resolve, reject) => {
+      const request = this.connections.request({ ...address, method, headers });
+      // The `signal` option does the same at a higher cost.
+      const abort = (): void => void request.destroy(signal.reason as Error);
+      signal.addEventListener('abort', abort);
+      let hasConnected = false;
+      request
+        .on('socket', (socket) => {
+          if (request.reusedSocket) hasConnected = true;
+          else socket.once('connect', () => (hasConnected = true));
+        })
+        .on('response', (response) => {
+          if (response.headers[STOPPING_HEADER] === undefined) return resolve(response);
+          response.destroy();
+          reject(new HubNotRunning(`the one at ${href} is shutting down`));
+        })
+        .on('error', (error) =>
+          reject(hasConnected ? error : new HubNotRunning(`nothing answers at ${href}`)),
+        )
+        .on('close', () => signal.removeEventListener('abort', abort))
+        .end(body);
+    });
+  }
+
+  /** Once for the requests of a turn of the event loop, whose end brings word of connections that have closed. */
+  private async prepare(): Promise<Target> {
+    await endOfTurn();
+    this.upcoming = undefined;
+    this.connections.dropDoubtful();
+    const stamp = this.files.map(stampOf).join();
+    return this.target?.stamp === stamp ? this.target : (this.target = this.locate(stamp));
+  }
+
+  private locate(stamp: string): Target {
+    const { url, authorization } = locateEndpoint(this.options);
+    const { protocol, hostname, port, path, auth } = urlToHttpOptions(url);
+    const headers = {
+      authorization,
+      accept: 'application/json, text/event-stream',
+      'content-type': 'application/json',
+      [INSTANCE_HEADER]: process.env[INSTANCE_VARIABLE],
+    };
+    return { stamp, href: url.href, address: { protocol, hostname, port, path, auth }, headers };
   }
 }

@@ -5,13 +5,18 @@ import { LineSplitter } from '../../text/line-splitter.js';
 import { EXIT_FAILED } from '../command-error.js';
 import type { ClientOptions } from '../options.js';
 import { Bridge } from './bridge.js';
-import { locateEndpoint } from './endpoint.js';
+import { Endpoint, locateEndpoint } from './endpoint.js';
 
 /** Only a bound on memory. The hub applies its own, lower limit. */
 const MAX_LINE_BYTES = 512 * 1024 * 1024;
 
 /** Resolves once the client has taken the message, so that a slow client slows the reading from the hub. */
 function write(message: Buffer | string): Promise<void> {
+  // The messages of one turn of the event loop leave in one write.
+  if (!process.stdout.writableCorked) {
+    process.stdout.cork();
+    setImmediate(() => process.stdout.uncork());
+  }
   process.stdout.write(message);
   return new Promise((resolve) => process.stdout.write('\n', () => resolve()));
 }
@@ -26,7 +31,7 @@ export async function stdio(options: ClientOptions): Promise<void> {
   if (options.url !== undefined) locateEndpoint(options);
   // The client has gone. Its connections close with this process, and the hub cancels their calls.
   process.stdout.on('error', () => process.exit());
-  const bridge = new Bridge(options, write, report);
+  const bridge = new Bridge(new Endpoint(options), write, report);
   const lines = new LineSplitter(MAX_LINE_BYTES, {
     line(bytes) {
       if (bytes.some((byte) => byte > 0x20)) bridge.receive(bytes);

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../core/failure.js';
 import type { Hub } from '../../core/hub.js';
 import type { Library } from '../../core/servers.js';
@@ -7,6 +8,7 @@ import { BodyReader, type BodyRefusal } from '../../net/http-bodies.js';
 import type { HttpExchange } from '../../net/http.js';
 import type { OutboxPool } from '../../net/outbox-pool.js';
 import { admit, type AccessRules } from './access.js';
+import { REUSE_MS, STOPPING_HEADER } from './handover.js';
 import { Reply } from './reply.js';
 import { Router } from './router.js';
 import { decodeMessage, REFUSED, type RpcError } from './rpc.js';
@@ -42,6 +44,11 @@ const WRONG_METHOD = refusal(
   'This is an MCP endpoint. Set your client to the Streamable HTTP transport (not SSE), which sends POST.',
 );
 
+function turnAway(reply: Reply): void {
+  reply.addHeader(STOPPING_HEADER, 'true');
+  reply.error(SHUTTING_DOWN);
+}
+
 /** Serves `/mcp`: Streamable HTTP in both of MCP's eras. */
 export class McpDoor {
   private readonly replies = new Set<Reply>();
@@ -51,6 +58,7 @@ export class McpDoor {
   private readonly beat: NodeJS.Timeout;
   private readonly changedLists = new Set<List>();
   private isClosing = false;
+  private wasUsed = false;
 
   constructor(private readonly parts: McpDoorParts) {
     const { hub, library, token } = parts;
@@ -71,8 +79,9 @@ export class McpDoor {
     const headers = admit(exchange, this.parts);
     if (!headers) return;
     const reply = new Reply(exchange, headers, this.parts.outboxes);
-    if (this.isClosing) return reply.error(SHUTTING_DOWN);
+    if (this.isClosing) return turnAway(reply);
     if (this.replies.size >= this.parts.hub.limits.maxConnections) return reply.error(TOO_MANY);
+    this.wasUsed = true;
     this.replies.add(reply);
     reply.closed.listen(() => this.replies.delete(reply));
 
@@ -92,6 +101,7 @@ export class McpDoor {
     clearInterval(this.beat);
     for (const endListening of this.router.listeners.values()) endListening();
     this.endAll(SHUTTING_DOWN);
+    if (this.wasUsed) await delay(REUSE_MS);
     await Promise.all(
       [...this.replies].map((reply) => new Promise((resolve) => reply.closed.listen(resolve))),
     );
@@ -120,10 +130,13 @@ export class McpDoor {
     // The id of a client's response is not one of its requests'.
     if (message.error || message.method !== undefined) reply.id = message.id;
     if (message.error) reply.error(message.error);
+    // While the last calls finish, a kept connection still leads here. It may cancel them, but start nothing.
+    else if (this.parts.hub.isClosing && reply.id !== undefined) turnAway(reply);
     else this.router.route(message, reply);
   }
 
   private openStream(reply: Reply): void {
+    if (this.parts.hub.isClosing) return turnAway(reply);
     const session = this.router.sessionOf(reply);
     if (!session) return;
     session.adopt(reply);

@@ -6,6 +6,7 @@ import { run, startHub, temporaryFolder } from '../../support/hub.js';
 import { CLIENT_INFO, INITIALIZE } from '../../support/mcp.js';
 import { nodeEntry } from '../../support/servers/programs.js';
 import { eventually } from '../../support/wait.js';
+import { startBridge } from './bridge-client.js';
 
 const FIXTURE = fileURLToPath(new URL('../../conformance/fixture-server.js', import.meta.url));
 const line = (message: object) => JSON.stringify({ jsonrpc: '2.0', ...message });
@@ -92,10 +93,24 @@ await t.test('piped lines are all answered, each on one line', async (t) => {
 
   const refused = await hub.cli(['stdio'], { input: GREETING, env: { MCP_HUB_TOKEN: 'wrong' } });
   t.match(answersIn(refused.stdout), [{ id: 1, error: { message: /not this hub's token/ } }]);
+});
 
-  const printed = JSON.parse((await hub.cli(['client-config', '--http'])).stdout).mcpServers['mcp-hub'];
-  const headers = { Authorization: `Bearer ${hub.token}` };
-  t.strictSame(printed, { type: 'http', url: `${hub.httpUrl}/mcp`, headers });
+await t.test('a call whose id is used again can still be cancelled', async (t) => {
+  const hub = await startHub(t);
+  const provider = await hub.guest([]);
+  await provider.provide('slow');
+  const client = await startBridge(t, hub.home);
+  const started = [];
+  for (let count = 0; count < 3; count++) {
+    client.send({ id: 'same', method: 'tools/call', params: { name: 'slow' } });
+    started.push((await provider.next('execute_tool')).data.executionId);
+  }
+  provider.send('tool_execution_completed', { executionId: started.pop(), result: 'last' });
+  t.match(await client.answerTo('same'), { result: { content: [{ text: 'last' }] } });
+
+  client.send({ method: 'notifications/cancelled', params: { requestId: 'same' } });
+  const cancelled = [await provider.next('cancel_execution'), await provider.next('cancel_execution')];
+  t.strictSame(new Set(cancelled.map(({ data }) => data.executionId)), new Set(started));
 });
 
 await t.test('without a hub, the client is told to start it', async (t) => {
