@@ -4,11 +4,13 @@ import { packagePath } from '../../package.js';
 import { CommandError, EXIT_USAGE } from '../command-error.js';
 import type { ClientOptions } from '../options.js';
 import { printJson } from '../output.js';
-import { locateEndpoint } from './endpoint.js';
+import { Endpoint, locateEndpoint } from './endpoint.js';
 
 export interface ClientConfigOptions extends ClientOptions {
   readonly http?: boolean;
 }
+
+const CHECK_MS = 3000;
 
 function httpEntry(options: ClientOptions): object {
   const { url, authorization } = locateEndpoint(options);
@@ -28,6 +30,19 @@ function stdioEntry(options: ClientOptions): object {
   };
 }
 
-export function clientConfig(options: ClientConfigOptions): void {
-  printJson({ mcpServers: { 'mcp-hub': options.http ? httpEntry(options) : stdioEntry(options) } });
+/** Fails if a running hub would refuse the entry. One that does not answer may yet be started. */
+async function presentToken(options: ClientOptions): Promise<void> {
+  const request = { method: 'GET', signal: AbortSignal.timeout(CHECK_MS) } as const;
+  const response = await new Endpoint(options).send(request).catch(() => undefined);
+  if (response?.destroy().statusCode !== 401) return;
+  const cause = tokenFromVariable()
+    ? "does not use the token in this terminal's variable MCP_HUB_TOKEN. Correct that variable, or unset it."
+    : 'uses a token that is not known here. Give it in the variable MCP_HUB_TOKEN, as when the hub was started, or give its home folder with --home.';
+  throw new CommandError(`The hub that runs at ${locateEndpoint(options).url.origin} ${cause}`);
+}
+
+export async function clientConfig(options: ClientConfigOptions): Promise<void> {
+  const entry = options.http ? httpEntry(options) : stdioEntry(options);
+  await presentToken(options);
+  printJson({ mcpServers: { 'mcp-hub': entry } });
 }
