@@ -1,3 +1,4 @@
+import { payloadBuffer } from './payload-buffer.js';
 import { LONG_STRING_BYTES } from './scan.js';
 
 /** Text to send: a string, or its UTF-8 bytes when it is large. */
@@ -33,7 +34,7 @@ export class RawJson {
 
   /** Leaves room around the copy, so that forwarding it once takes no second one. */
   static copyOf(bytes: Buffer, maxValues?: number, longStrings?: Spans): RawJson {
-    const withMargins = Buffer.allocUnsafe(bytes.length + 2 * MARGIN_BYTES);
+    const withMargins = payloadBuffer(bytes.length + 2 * MARGIN_BYTES);
     withMargins.set(bytes, MARGIN_BYTES);
     const copy = new RawJson(withMargins.subarray(MARGIN_BYTES, -MARGIN_BYTES), maxValues);
     copy.withMargins = withMargins;
