@@ -38,8 +38,11 @@ async function bundleCommands() {
     format: 'iife',
     globalName: 'commands',
     // undici is large, and only servers at a URL need it.
-    external: ['uWebSockets.js', 'undici', 'bufferutil', 'utf-8-validate'],
-    alias: { '@modelcontextprotocol/client/_shims': './src/sources/mcp/sdk-shims.ts' },
+    external: ['uWebSockets.js', 'undici', 'utf-8-validate'],
+    alias: {
+      '@modelcontextprotocol/client/_shims': './src/sources/mcp/sdk-shims.ts',
+      bufferutil: './src/net/frame-masks.ts',
+    },
     plugins: [deferSdkSchemas],
     // The script is a function for cli-entry.ts to call, and has no module loader but its require.
     banner: { js: '(function (require, importMetaUrl) {' },
