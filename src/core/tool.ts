@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { RawJson } from '../json/raw-json.js';
 import type { Call, RunningCall } from './call.js';
 import type { Failure } from './failure.js';
@@ -55,12 +55,10 @@ export class Tool {
   }
 
   get revision(): string {
-    this.cachedRevision ??= createHash('sha256')
-      .update(JSON.stringify([this.name, this.definition.description, this.source.kind, this.source.origin]))
-      .update(this.definition.schema.source)
-      .digest('hex')
-      .slice(0, 32);
-    return this.cachedRevision;
+    if (this.cachedRevision !== undefined) return this.cachedRevision;
+    const { name, definition, source } = this;
+    const identity = JSON.stringify([name, definition.description, source.kind, source.origin]);
+    return (this.cachedRevision = hash('sha256', identity + definition.schema.text()).slice(0, 32));
   }
 
   isVisibleTo(role: Role): boolean {

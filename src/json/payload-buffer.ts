@@ -11,6 +11,6 @@ const ballast: unknown[][] = [];
  */
 export function payloadBuffer(size: number): Buffer {
   for (let left = size; left >= BALLAST_BYTES / 4; left -= BALLAST_BYTES)
-    ballast[0] = new Array<unknown>(Math.floor(Math.min(left, BALLAST_BYTES) / BYTES_PER_ELEMENT));
+    ballast[0] = Array<unknown>(Math.floor(Math.min(left, BALLAST_BYTES) / BYTES_PER_ELEMENT));
   return Buffer.allocUnsafe(size);
 }

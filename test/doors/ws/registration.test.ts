@@ -69,6 +69,11 @@ await onEachEngine(
         await revisionOf(member),
       ];
       t.equal(new Set(all).size, 4);
+      const dice = await guest.provide('dice', undefined, {
+        description: 'Rolls 骰子',
+        schema: { title: '骰' },
+      });
+      t.equal(dice.data.revision, 'a1c9ee285d14290e7a297811993c01f1', 'saved approvals rely on its value');
     },
 
     async "a member takes a guest's name, and not the other way round"(t, hub) {
