@@ -4,6 +4,13 @@ const SLOTS = 256;
 const MAX_KEPT_LENGTH = 32;
 const recentKeys: string[] = Array.from({ length: SLOTS }, () => '');
 
+/** The engine's own copy of a property name. Without a prototype, the object costs it no new shape. */
+function asKey(text: string): string {
+  const holder = Object.create(null) as Record<string, true>;
+  holder[text] = true;
+  return Object.keys(holder)[0]!;
+}
+
 /**
  * The key whose quotes lie at `start` and before `end`. Messages repeat a few keys, and a string that has
  * served as a key before is much cheaper to use as one than a new string is.
@@ -15,6 +22,6 @@ export function keyAt(bytes: Buffer, start: number, end: number): string {
   if (recent.length === length && skipWord(bytes, start + 1, recent) !== INVALID) return recent;
   const key = JSON.parse(bytes.toString('utf8', start, end)) as string;
   // At any other length it has an escape or a character beyond ASCII, and so is not spelled as its bytes are.
-  if (key.length === length && length <= MAX_KEPT_LENGTH) recentKeys[slot] = key;
+  if (key.length === length && length <= MAX_KEPT_LENGTH) recentKeys[slot] = asKey(key);
   return key;
 }

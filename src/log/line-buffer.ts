@@ -1,7 +1,8 @@
 import type { Writable } from 'node:stream';
 
 const FLUSH_AFTER_MS = 100;
-const FLUSH_AT_LENGTH = 64 * 1024;
+/** Few enough that the pieces of the lines are still in the processor's cache when they are joined. */
+const FLUSH_AT_LENGTH = 16 * 1024;
 const MAX_UNREAD_BYTES = 16 * 1024 * 1024;
 const DRAIN_TIMEOUT_MS = 2000;
 
