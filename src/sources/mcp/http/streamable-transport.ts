@@ -5,6 +5,7 @@ import {
   type RequestId,
   type TransportSendOptions,
 } from '@modelcontextprotocol/client';
+import { forgetCollectedDependants } from './dependant-signals.js';
 
 /** Codes of the errors that stand in for an answer which cannot come. No server uses this range. */
 export const STREAM_CUT = -1_000_001;
@@ -29,6 +30,12 @@ export class StreamableTransport extends StreamableHTTPClientTransport {
       // The protocol says that no type means this one, but the SDK refuses such a result in the 2026 era.
       if ('result' in message) message.result.resultType ??= 'complete';
     };
+  }
+
+  override async start(): Promise<void> {
+    await super.start();
+    // The SDK joins each request's signal to this one, which lives as long as the connection.
+    forgetCollectedDependants((this['_abortController'] as AbortController).signal);
   }
 
   override async send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
