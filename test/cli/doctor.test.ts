@@ -1,7 +1,6 @@
 import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { checkNode } from '../../src/cli/doctor/system-checks.js';
 import { run, startHub } from '../support/hub.js';
 import { freePort, occupyPort } from '../support/ports.js';
 import { configHome } from '../support/server-entries.js';
@@ -69,7 +68,14 @@ await t.test('a hub that could not move to the configured port', async (t) => {
   t.match(await hub.cli(['doctor']), { status: 1, stdout: `asks for port ${port}` });
 });
 
-await t.test("Node's version is compared by number", async (t) => {
-  const verdicts = ['18.20.0', '20.9.0', '20.19.0', '100.0.0'].map((version) => checkNode(version).verdict);
-  t.same(verdicts, ['problem', 'problem', 'ok', 'ok']);
+await t.test('a Node.js that is too old is named, by any command', async (t) => {
+  const runOn = (version: string, command: string) => {
+    const preload = `Object.defineProperty(process.versions, 'node', { value: '${version}' })`;
+    const env = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(preload)}` };
+    return run([command, '--home', home.folder], { env });
+  };
+  t.match(await runOn('18.20.0', 'doctor'), { status: 1, stderr: /^Node.js 18.20.0 is too old.*20\.19/ });
+  t.match(await runOn('20.9.0', 'start'), { status: 1, stdout: /^$/, stderr: /is too old/ });
+  for (const version of ['20.19.0', '100.0.0'])
+    t.match((await runOn(version, 'doctor')).stdout, new RegExp(`^ok +Node.js ${version}`));
 });

@@ -15,7 +15,7 @@ import { headlineOf, remarksOn, type ServerReport } from '../server/report.js';
 import { serversOf } from '../server/wait.js';
 import { indented } from '../wrap.js';
 import type { Finding } from './finding.js';
-import { checkFiles, checkNode, checkRunningHub, checkStart } from './system-checks.js';
+import { checkFiles, checkRunningHub, checkStart, NODE_FINDING } from './system-checks.js';
 
 const LABEL_WIDTH = 9;
 
@@ -78,7 +78,7 @@ async function askHub(
 async function examine(options: LocalOptions): Promise<Finding[]> {
   const home = locateHome(options.home);
   const { finding, config = {}, settings } = checkConfig(home);
-  const first = [checkNode(process.versions.node), finding, ...checkFiles(home)];
+  const first = [NODE_FINDING, finding, ...checkFiles(home)];
   const hub = await askHub(options);
   if ('status' in hub)
     return [...first, ...checkRunningHub(hub.status, config), ...hub.servers.map(serverFinding)];

@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, readFileSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import pino from 'pino';
 import type { Home } from '../../config/home.js';
 import type { Config } from '../../config/schema.js';
@@ -8,21 +8,16 @@ import { answerNotFound } from '../../doors/health.js';
 import { chooseEngine } from '../../net/choose-engine.js';
 import type { Engine, Routes } from '../../net/engine.js';
 import { Listener } from '../../net/listener.js';
-import { packagePath, VERSION } from '../../package.js';
+import { VERSION } from '../../package.js';
 import type { HubStatus } from '../../protocol/messages.js';
 import type { Finding } from './finding.js';
 
-export function checkNode(version: string): Finding {
-  const manifest = JSON.parse(readFileSync(packagePath('package.json'), 'utf8')) as {
-    engines: { node: string };
-  };
-  const needed = manifest.engines.node.replace('>=', '');
-  const summary = `Node.js ${version}`;
-  if (version.localeCompare(needed, 'en', { numeric: true }) >= 0)
-    return { check: 'node', verdict: 'ok', summary };
-  const details = [`The hub needs ${needed} or later. Install it from https://nodejs.org`];
-  return { check: 'node', verdict: 'problem', summary: `${summary} is too old.`, details };
-}
+/** bin/mcp-hub.js has refused one that is too old. */
+export const NODE_FINDING: Finding = {
+  check: 'node',
+  verdict: 'ok',
+  summary: `Node.js ${process.versions.node}`,
+};
 
 export function checkFiles(home: Home): Finding[] {
   if (!existsSync(home.folder)) return [];
