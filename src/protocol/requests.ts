@@ -10,7 +10,11 @@ const MAX_PASTED_LENGTH = 64_000;
 const label = z.string().max(MAX_LABEL_LENGTH);
 
 export const executionId = label.min(1);
-export const requestId = z.union([label, z.number()]);
+export const requestId = z.union([
+  label,
+  // A larger one would come back altered.
+  z.number().refine((id) => Math.abs(id) <= Number.MAX_SAFE_INTEGER, 'Too big: send it as a string'),
+]);
 
 const payload = z.instanceof(RawJson, { error: 'Missing: expected a JSON value' });
 const timeoutMs = z.number().positive().nullish();

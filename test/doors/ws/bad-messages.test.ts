@@ -53,6 +53,10 @@ await onEachEngine(
         error: { message: /data\.name/ },
         data: { executionId: 'e', requestId: 0 },
       });
+      sender.socket.send('{"type":"list_tools","data":{"requestId":9007199254740993}}');
+      const { error, data } = await sender.next('error');
+      t.match(error.message, /data\.requestId.*as a string/);
+      t.strictSame(data, {}, 'a rounded id is not repeated');
       sender.socket.send('{"type":"list_tools"}');
       t.ok((await sender.next('tools')).data.tools);
       t.strictSame(await watcher.takeAll(), []);
