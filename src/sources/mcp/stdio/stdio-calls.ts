@@ -9,6 +9,7 @@ import {
   progressOf,
   settleWithError,
   settleWithResult,
+  tooDeep,
   wantsInput,
 } from '../answers.js';
 import type { LinkOwner } from '../link.js';
@@ -80,10 +81,8 @@ export class StdioCalls {
     if (method !== undefined || !(Number(id) >= FIRST_ID)) return false;
     const sent = this.take(id);
     if (!sent) return true;
-    if (depth > this.owner.hub.limits.maxDepth) {
-      const message = `The result of "${sent.call.name}" is nested too deeply. Raise limits.maxDepth to allow it.`;
-      failCall(this.owner, sent.call, message);
-    } else if (!result || error) settleWithError(this.owner, sent.call, error);
+    if (depth > this.owner.hub.limits.maxDepth) failCall(this.owner, sent.call, tooDeep(sent.call));
+    else if (!result || error) settleWithError(this.owner, sent.call, error);
     else if (!this.envelope || !this.continues(sent, result)) settleWithResult(this.owner, sent.call, result);
     return true;
   }

@@ -161,7 +161,7 @@ export class StdioLink implements Link {
     const advice = this.calls.hasArgumentsOver(USUAL_MESSAGE_LIMIT)
       ? 'a call of over 10 MiB was under way, which many servers cannot take, so send less at once'
       : 'if this goes on, check its entry against its README';
-    const cause = `${what} The hub will start it again; ${advice}.`;
+    const cause = `${what} A running hub starts it again by itself; ${advice}.`;
     const lines = this.output.lastLines('ended');
     if (!lines) return new Outage('retrying', cause);
     const message = `${cause} Its last output:\n${lines}`;
