@@ -44,6 +44,10 @@ export class Ledger {
   readonly faults: Record<string, number> = {};
   /** After each round, once the hub is at rest. */
   readonly heldMiB: number[] = [];
+  /** The same without compiled code. */
+  readonly dataMiB: number[] = [];
+  /** Over a further fifth of the calls, on connections that last. */
+  calmGrowthMiB: number | undefined;
   peakRssMiB = 0;
   readonly problems: string[] = [];
 

@@ -11,6 +11,8 @@ export const CAPPED = { NODE_OPTIONS: `--max-old-space-size=512 --expose-gc --im
 export interface Reading {
   /** Heap and buffers in use. */
   heldBytes: number;
+  /** The same without compiled code, which V8 makes and drops by the megabyte. */
+  dataBytes: number;
   peakRssBytes: number;
   timers: number;
 }

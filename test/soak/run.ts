@@ -10,7 +10,9 @@ function wholeNumber(text: string) {
 }
 
 const options = new Command('npm run soak --')
-  .description('Pushes calls through every door and source under faults, then tries each limit at full size.')
+  .description(
+    'Pushes calls through every door and source under faults, and a fifth as many without, then tries each limit at full size.',
+  )
   .option('--calls <count>', 'how many calls, at least', wholeNumber, 1_000_000)
   .option('--seed <number>', 'fixes the mix of calls and the order of faults', wholeNumber, 1)
   .option('--max-seconds <seconds>', 'fail if the calls are not through by then', wholeNumber, 900)
@@ -37,7 +39,12 @@ if (options.only !== 'limits') {
   await report(`calls with seed ${options.seed}`, async (scope) => {
     const ledger = await soak(scope, { ...options, rounds: 5 });
     for (const table of [ledger.results, ledger.endings, ledger.faults]) console.table(table);
-    const memory = `${ledger.heldMiB.join(', ')} MiB held after each round, peak RSS ${ledger.peakRssMiB} MiB`;
+    const memory = [
+      `${ledger.heldMiB.join(', ')} MiB held after each round`,
+      `${ledger.dataMiB.join(', ')} MiB without compiled code`,
+      `${ledger.calmGrowthMiB} MiB gained in the calls without faults`,
+      `peak RSS ${ledger.peakRssMiB} MiB`,
+    ].join('; ');
     if (ledger.problems.length > 0) throw new Error([memory, ...ledger.problems].join('\n  '));
     return `${ledger.calls} calls, ${memory}`;
   });

@@ -22,6 +22,8 @@ export interface SoakOptions {
 
 /** Room for compiled code and caches. A leak of 10 bytes a call passes it in a million calls. */
 const MAX_GROWTH_MIB = 6;
+/** Compiled code aside. A leak of 6 bytes a call passes it in the full run. */
+const MAX_CALM_GROWTH_MIB = 1;
 const BETWEEN_FAULTS_MS = 50;
 /** Longer than the hub's own timeout, which should have ended any call by then. */
 const LAST_CALL_MS = 90_000;
@@ -54,8 +56,7 @@ class Soak {
     let timers: number | undefined;
     for (let round = 1; round <= options.rounds && !this.mustStop; round++) {
       try {
-        await Promise.all(DOORS.map((door) => this.traffic.reconnect(door)));
-        for (const source of SOURCES) await this.traffic.harming(source, () => {});
+        await this.connect();
         timers ??= (await probe(stage.hub)).timers;
         await this.load((options.calls * round) / options.rounds);
       } finally {
@@ -64,11 +65,17 @@ class Soak {
       }
       await this.checkRest(timers);
     }
+    if (!this.mustStop) await this.checkCalm().finally(() => this.traffic.dropAll());
     await this.checkEnd();
   }
 
   private get mustStop() {
     return Date.now() > this.deadline || this.ledger.problems.length > 0;
+  }
+
+  private async connect() {
+    await Promise.all(DOORS.map((door) => this.traffic.reconnect(door)));
+    for (const source of SOURCES) await this.traffic.harming(source, () => {});
   }
 
   /** Every fault happens at least once, in a seeded order, with calls in flight. */
@@ -89,8 +96,29 @@ class Soak {
     } finally {
       isOver = true;
     }
+    await this.awaitLastCalls(flowing);
+  }
+
+  private async awaitLastCalls(flowing: Promise<void>) {
     const stuck = delay(LAST_CALL_MS, 'stuck', { ref: false });
-    if (await Promise.race([flowing, stuck])) ledger.complain('Some calls never ended.');
+    if (await Promise.race([flowing, stuck])) this.ledger.complain('Some calls never ended.');
+  }
+
+  /** Faults end every connection, and so hide what piles up on one that lasts. These calls meet none. */
+  private async checkCalm() {
+    const { stage, ledger, options } = this;
+    await this.connect();
+    const before = await probe(stage.hub);
+    const quota = ledger.calls + options.calls / 5;
+    const isOver = () => this.mustStop || ledger.calls >= quota;
+    const flowing = this.traffic.flow(quota, isOver);
+    await eventually(isOver, 'the calm calls', Infinity);
+    await this.awaitLastCalls(flowing);
+    if (ledger.calls < quota) ledger.complain('Stopped before the calm calls were through.');
+    const growth = ((await probe(stage.hub)).dataBytes - before.dataBytes) / MiB;
+    ledger.calmGrowthMiB = Number(growth.toFixed(1));
+    if (growth > MAX_CALM_GROWTH_MIB)
+      ledger.complain(`Without faults, memory grew by ${growth.toFixed(1)} MiB.`);
   }
 
   private async checkRest(timersAtStart: number) {
@@ -109,6 +137,7 @@ class Soak {
       return now.timers <= timersAtStart ? now : delay(250, undefined);
     }, `no more than the ${timersAtStart} timers of the start`);
     ledger.heldMiB.push(Number((reading.heldBytes / MiB).toFixed(1)));
+    ledger.dataMiB.push(Number((reading.dataBytes / MiB).toFixed(1)));
     ledger.peakRssMiB = Math.round(reading.peakRssBytes / MiB);
   }
 
