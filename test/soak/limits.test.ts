@@ -1,6 +1,8 @@
 import t from 'tap';
+import { DEFAULT_LIMITS } from '../../src/core/limits.js';
 import { LIMIT_TRIALS, runTrial } from './limit-trials.js';
 import { MiB } from './probe.js';
+import { CHECKER_TRIALS } from './work-trials.js';
 
 /** `npm run soak` runs the same trials on the defaults. */
 const SMALL = {
@@ -14,12 +16,24 @@ const SMALL = {
   maxTotalArgumentBytes: 12 * MiB,
   maxUnsentBytes: 20 * MiB,
   maxTotalUnsentBytes: 32 * MiB,
+  recentCalls: 5,
+  maxModuleMemoryBytes: 192 * MiB,
   maxMcpSessions: 5,
 };
 
 t.setTimeout(180_000);
-for (const title of Object.keys(LIMIT_TRIALS)) {
-  await t.test(title, async (t) => {
+// Each has a hub of its own, and spends much of its time waiting.
+t.jobs = 3;
+const titles = Object.keys(LIMIT_TRIALS);
+const named = new Set(titles.flatMap((title) => title.split(/\W+/)));
+t.same(
+  Object.keys(DEFAULT_LIMITS).filter((limit) => !named.has(limit)),
+  [],
+  'every limit has a trial',
+);
+
+for (const title of titles.filter((title) => !(title in CHECKER_TRIALS))) {
+  void t.test(title, async (t) => {
     await t.resolves(runTrial(t, title, SMALL));
   });
 }
