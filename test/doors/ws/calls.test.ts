@@ -130,7 +130,10 @@ await onEachEngine(
       t.match(running, { executionId: 'open', status: 'running' });
       t.ok(Math.abs(running.startedAt - Date.now()) < 60_000, 'times are wall-clock times');
       await Promise.all(Array.from({ length: 250 }, () => peer.call('missing')));
-      t.equal((await peer.request('list_calls')).data.calls.length, 201, 'the record is bounded');
+      const { calls } = (await peer.request('list_calls')).data;
+      t.equal(calls.length, 201, 'the record is bounded');
+      t.match(calls[0], { status: 'failed', error: { code: 'TOOL_NOT_FOUND', message: /"missing"/ } });
+      t.equal(calls[0].resultPreview, undefined);
     },
   },
 );
