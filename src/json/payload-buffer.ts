@@ -7,10 +7,10 @@ const ballast: unknown[][] = [];
 /**
  * V8 frees a buffer cheaply when it collects young objects, but does that only once those fill their space.
  * Relaying bytes makes hardly any, so dead buffers would pile up and force a full collection every 30 MiB.
- * As many bytes of short-lived ballast keep the cheap collections coming, and save a third of a large call's cost.
+ * Twice as many bytes of short-lived ballast keep the cheap collections coming, and save a third of a large call's cost.
  */
 export function payloadBuffer(size: number): Buffer {
-  for (let left = size; left >= BALLAST_BYTES / 4; left -= BALLAST_BYTES)
+  for (let left = 2 * size; left >= BALLAST_BYTES / 4; left -= BALLAST_BYTES)
     ballast[0] = Array<unknown>(Math.floor(Math.min(left, BALLAST_BYTES) / BYTES_PER_ELEMENT));
   return Buffer.allocUnsafe(size);
 }

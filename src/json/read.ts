@@ -19,8 +19,10 @@ export interface JsonReading {
 
 /** Values outside the raw fields get parsed, and millions of them would fill the heap. */
 export const MAX_PARSED_VALUES = 500_000;
-/** From this size on a value stays in bytes: it is never decoded, and stays off the JavaScript heap. */
-const KEEP_BYTES_FROM = 1024;
+/** A shorter message is decoded whole, if it is ASCII: nothing is cheaper than slicing that. */
+const SHORT_MESSAGE_BYTES = 1024;
+/** In any other message, a value of this size stays in bytes: it is never decoded, and stays off the heap. */
+const KEEP_BYTES_FROM = 256;
 
 /** As `JSON.parse` does it: assigning to `__proto__` would change the object's prototype. */
 function setOwn(object: Record<string, unknown>, key: string, value: unknown): void {
@@ -34,7 +36,6 @@ class Reader {
   depth = 0;
   parsedValues = 0;
   private readonly scanner: Scanner;
-  /** Slicing a string is cheaper than decoding again, and offsets carry over when each character is one byte. */
   private readonly text: string | undefined;
 
   constructor(
@@ -42,7 +43,7 @@ class Reader {
     private readonly raw: RawFields,
   ) {
     this.scanner = new Scanner(bytes);
-    this.text = bytes.length < KEEP_BYTES_FROM && isAscii(bytes) ? bytes.toString('latin1') : undefined;
+    this.text = bytes.length < SHORT_MESSAGE_BYTES && isAscii(bytes) ? bytes.toString('latin1') : undefined;
   }
 
   /** The whole message at level 0, and its member `within` at level 1. */
@@ -86,7 +87,8 @@ class Reader {
     const start = this.skip(level);
     if (this.at === INVALID) return undefined;
     const { values, longStrings } = this.scanner;
-    const bytes = this.at - start >= KEEP_BYTES_FROM ? this.bytes.subarray(start, this.at) : undefined;
+    const staysBytes = this.text === undefined && this.at - start >= KEEP_BYTES_FROM;
+    const bytes = staysBytes ? this.bytes.subarray(start, this.at) : undefined;
     return bytes && isUtf8(bytes)
       ? RawJson.copyOf(bytes, values, longStrings)
       : new RawJson(this.slice(start, this.at), values);

@@ -8,7 +8,7 @@ export const CLOSE_OBJECT = OPEN_OBJECT + CLOSE_OFFSET;
 export const COMMA = 0x2c;
 const COLON = 0x3a;
 /** The fewest bytes of a string that counts as long. */
-export const LONG_STRING_BYTES = 4096;
+export const LONG_STRING_BYTES = 256;
 const sharedStack = new Uint8Array(256);
 
 function doubled(stack: Uint8Array): Uint8Array {

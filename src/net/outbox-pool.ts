@@ -11,7 +11,7 @@ const MESSAGE_OVERHEAD_BYTES = 128;
 export class OutboxPool {
   readonly blocked: Set<Outbox> = new Set();
   private due: Outbox[] = [];
-  private readonly readersOf = new Map<Text, number>();
+  private readonly readersOf = new WeakMap<Buffer, number>();
   private totalBytes = 0;
 
   constructor(readonly limits: Limits) {}

@@ -10,7 +10,14 @@ const received = (text: string): RawJson =>
 
 const STAND_IN = 'x'.repeat(STAND_IN_LENGTH);
 /** The last takes enough bytes to be long, and has as few characters as that allows. */
-const STRINGS = ['', STAND_IN, 'a'.repeat(5000), 'b'.repeat(5000), '骰'.repeat(1400), '\0'.repeat(683)];
+const STRINGS = [
+  '',
+  STAND_IN,
+  'a'.repeat(5000),
+  'b'.repeat(5000),
+  '骰'.repeat(1400),
+  '\0'.repeat(STAND_IN_LENGTH + 1),
+];
 const string = fc.constantFrom(...STRINGS);
 
 await t.test('an outline differs only in its long strings, and keeps long keys', async (t) => {
@@ -21,7 +28,7 @@ await t.test('an outline differs only in its long strings, and keeps long keys',
 });
 
 await t.test('arguments with long strings get the verdict of their whole text', async (t) => {
-  const length = fc.constantFrom(0, 682, 683, 1400, 5000);
+  const length = fc.constantFrom(0, STAND_IN_LENGTH, STAND_IN_LENGTH + 1, 1400, 5000);
   const ofString = fc.oneof(
     fc.record({ type: fc.constantFrom('string', 'number') }),
     fc.record({ const: string }),
