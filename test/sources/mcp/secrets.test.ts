@@ -23,6 +23,9 @@ await t.test('a configured value that a server repeats is in no log line, status
       dying: new MockProgram(t, { dieSaying: JSON.stringify(fields.env) }).entry(fields),
       running: new MockProgram(t).entry(fields),
       absent: { command: 'no-such-program --key MARKER-line' },
+      asInShell: { command: 'API_KEY=MARKER-shell node server.js' },
+      asInPowerShell: { command: '$env:API_KEY="MARKER-power";', args: ['node', 'server.js'] },
+      urlAsCommand: { command: `${down.url}/MARKER-in-the-path` },
       repeating: remote(repeating),
       down: remote(down),
       downSse: { ...remote(down), type: 'sse' },
@@ -43,6 +46,11 @@ await t.test('a configured value that a server repeats is in no log line, status
     await reaches('down', 'retrying'),
     await reaches('downSse', 'retrying'),
   );
+  const remedies = { asInShell: /Move that to .+env/, asInPowerShell: /Move that/, urlAsCommand: /is a URL/ };
+  for (const [name, remedy] of Object.entries(remedies)) {
+    shown.push(await reaches(name, 'failed'));
+    t.match(JSON.stringify(shown.at(-1)), remedy);
+  }
   await hub.stop();
   t.notMatch(JSON.stringify(shown) + hub.stdout + hub.stderr, 'MARKER');
 });

@@ -29,6 +29,12 @@ const SOURCES: readonly [names: RegExp, advice: string][] = [
 ];
 
 function missingProgram(name: string): string {
+  // Neither is repeated, since either may hold a key.
+  if (/^[^\\/]*=/.test(name)) {
+    return 'Its "command" begins by setting a variable, which only a shell can do. Move that to "env", as in "env": { "API_KEY": "…" }.';
+  }
+  if (name.includes('://'))
+    return 'Its "command" is a URL. Put that in "url" instead, and leave out "command".';
   if (/[\\/]/.test(name) && existsSync(name)) {
     return `"${name}" is not a program that may be run. Make it executable (chmod +x), or put the program that runs it, such as "node", in "command" and this file in "args".`;
   }
