@@ -21,6 +21,14 @@ const ways: Record<string, [HttpOptions, Answer]> = {
   body2026: [{ modern: true }, inBody],
   stream: [{}, inStream],
   stream2026: [{ modern: true }, inStream],
+  afterOtherEvents: [
+    {},
+    (message, response) => {
+      const draft = message.replace('"content"', '"draft"');
+      const malformed = draft.replace('"2.0"', '"1.0"');
+      asStream(response).end(`event: draft\n${asEvent(draft)}${asEvent(malformed)}${asEvent(message)}`);
+    },
+  ],
   byteByByte: [
     {},
     async (message, response) => {
@@ -70,4 +78,9 @@ await t.test('a result that is nested past the limit fails its call', async (t) 
     const result = `{"a":${'['.repeat(depth)}${']'.repeat(depth)}}`;
     t.match((await member.call('stream__raw', { result })).error, { message: /nested too deeply/ });
   }
+});
+
+await t.test('an answer that is not valid MCP is called that', async (t) => {
+  const { error } = await member.call('body__raw', { result: '{},"error":null' });
+  t.match(error.message, /Its answer was not valid MCP/);
 });

@@ -55,7 +55,7 @@ export class StreamableTransport extends StreamableHTTPClientTransport {
         ...options,
         requestSignal: stream.signal,
         onRequestStreamEnd: () =>
-          this.giveUp(id, STREAM_CUT, 'The connection was cut before the answer came.'),
+          this.giveUp(id, STREAM_CUT, 'The connection was cut before a valid answer came.'),
       });
     } catch (error) {
       this.unanswered.delete(id);

@@ -127,6 +127,11 @@ export function explain(error: unknown, situation: Situation): Outage {
       `It answered HTTP ${status}. ${advice}`,
     );
   }
+  if (error instanceof Error && error.name === 'ZodError') {
+    const cause =
+      'Its answer was not valid MCP. Check that its URL is that of a running MCP server, or update the server.';
+    return new Outage('retrying', cause);
+  }
   const detail = secrets.quote(innermostMessage(error));
   if (/wrong version number|packet length too long/.test(detail)) {
     const cause =

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { createParser } from 'eventsource-parser';
+import { isJSONRPCResultResponse } from '@modelcontextprotocol/client';
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import type { McpObject } from '../../../core/servers.js';
 import { RawJson } from '../../../json/raw-json.js';
 import { readJson } from '../../../json/read.js';
@@ -55,7 +56,10 @@ export class VerbatimCalls {
   /** Reads each message of a response just before the SDK does. */
   overhear(response: Response): Response {
     if (!response.body) return response;
-    const events = isEventStream(response) && createParser({ onEvent: ({ data }) => this.keep(data) });
+    const onEvent = ({ event, data }: EventSourceMessage): void => {
+      if (!event || event === 'message') this.keep(data);
+    };
+    const events = isEventStream(response) && createParser({ onEvent });
     const decoder = new TextDecoder();
     let body = '';
     const reader = new TransformStream<Uint8Array, Uint8Array>({
@@ -77,6 +81,8 @@ export class VerbatimCalls {
     const { id, result } = reading.value;
     const passage = this.unanswered.get(Number(id));
     if (!passage || !(result instanceof RawJson)) return;
+    // The SDK passes over what is malformed, and may take a later answer.
+    if (!result.isObject || !isJSONRPCResultResponse({ ...reading.value, result: {} })) return;
     this.unanswered.delete(passage.requestId);
     passage.answer = { result, depth: reading.depth };
   }
