@@ -12,7 +12,7 @@ const WORD = /^(.{0,4}|(?=.{5,24}$)([A-Z]?[a-z]{2,}|[A-Z]{2,}){0,3}\d{0,8})$/;
 export const existsAsPath = (value: string): boolean => isAbsolute(value) && existsSync(value);
 
 const isPlainName = (name: string): boolean =>
-  /^([A-Za-z]:|[\p{L}\p{M}\p{N} ._@~'()-]*)$/u.test(name) &&
+  /^([A-Za-z]:|[\p{L}\p{M}\p{N} ._@~'()&,-]*)$/u.test(name) &&
   name.split(/[^A-Za-z\d]/).every((word) => WORD.test(word));
 
 /** Whatever part of it does not exist on this computer consists of words. */

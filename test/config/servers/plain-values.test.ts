@@ -20,6 +20,7 @@ await t.test('a path, package or script is no secret, whether or not it exists',
   process.env.HUB_TEST_FOLDER = homedir();
   const paths = [
     '/path/to/allowed/dir',
+    '/home/username/D&D notes, part 2',
     '/Users/username/My Documents (old)/SillyTavern-1.19/backup2027',
     'C:\\Users\\José\\文档',
     '\\\\server\\share',
