@@ -1,7 +1,7 @@
 // Undoes the encodings of portable-schema.ts and mends models' usual slips. A value changes only where the
 // original schema rules it out, so valid arguments pass as they are; what cannot be mended is left for the
 // hub to refuse in words that the model can act on.
-import { isObject, parseJson, typeOf, type JsonObject } from './json-value.js';
+import { isObject, typeOf, type JsonObject } from './json-value.js';
 import { jsonTextKey, portableKey } from './portable-keys.js';
 import { SchemaReader } from './schema-reader.js';
 import type { Variant } from './variant.js';
@@ -9,7 +9,7 @@ import type { Variant } from './variant.js';
 /** The hub's default nesting limit. */
 const DEEPEST = 128;
 
-/** Undefined for text that is not JSON. */
+/** Undefined for text that is not JSON. It must not lose the digits of a large number. */
 type Parse = (text: string) => unknown;
 
 const accepts = (variants: readonly Variant[], value: unknown): boolean =>
@@ -23,8 +23,7 @@ function fromText(text: string, variants: readonly Variant[], parse: Parse): unk
   // Some models encode twice.
   if (typeof value === 'string') value = parse(value);
   if (value === undefined || typeof value === 'string') return text;
-  const losesDigits = typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
-  return !losesDigits && variants.some((variant) => variant.types.includes(typeOf(value))) ? value : text;
+  return variants.some((variant) => variant.types.includes(typeOf(value))) ? value : text;
 }
 
 function unwrapJsonText(object: JsonObject, variants: readonly Variant[], parse: Parse): unknown {
@@ -95,7 +94,7 @@ class Repairer {
 }
 
 /** The arguments that a model meant, given those that it sent. `args` itself is never changed. */
-export function repairArguments(args: unknown, originalSchema: unknown, parse: Parse = parseJson): unknown {
+export function repairArguments(args: unknown, originalSchema: unknown, parse: Parse): unknown {
   if (isBlank(args) || args === 'null') return {};
   const repairer = new Repairer(originalSchema, parse);
   return repairer.value(args, repairer.reader.top, 0);

@@ -43,6 +43,7 @@ await t.test('long integers keep their digits through repair', async (t) => {
   const schema = { type: 'object', properties: { count: { type: 'number' } } };
   const given = '{"count":"2","ids":[9007199254740993,9007199254740992],"text":"9007199254740993"}';
   t.equal(argumentsJson(given, schema).replace(/\s/g, ''), given.replace('"2"', '2'));
+  t.equal(argumentsJson({ count: '1234567890123456789' }, schema), '{\n  "count": 1234567890123456789\n}');
   t.equal(argumentsJson('', schema), '{}');
 });
 

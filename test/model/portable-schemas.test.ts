@@ -1,6 +1,6 @@
 import t from 'tap';
 import { portableSchema } from '../../src/model/portable-schema.js';
-import { repairArguments } from '../../src/model/repair-arguments.js';
+import { repairArguments } from '../support/repair.js';
 import { express, objections } from './provider-rules.js';
 
 const field = (schema: unknown, rest = {}) =>

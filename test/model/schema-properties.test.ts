@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import t from 'tap';
 import { portableSchema } from '../../src/model/portable-schema.js';
-import { repairArguments } from '../../src/model/repair-arguments.js';
+import { repairArguments } from '../support/repair.js';
 import { express, objections, validatorOf } from './provider-rules.js';
 
 /** A schema, and a value that it is meant to allow. */
