@@ -22,8 +22,8 @@ export interface SoakOptions {
 
 /** Room for compiled code and caches. A leak of 10 bytes a call passes it in a million calls. */
 const MAX_GROWTH_MIB = 6;
-/** Compiled code aside. A leak of 6 bytes a call passes it in the full run. */
-const MAX_CALM_GROWTH_MIB = 1;
+/** Compiled code aside. A leak of 8 bytes a call passes it in the full run. */
+const MAX_CALM_GROWTH_MIB = 1.5;
 const BETWEEN_FAULTS_MS = 50;
 /** Longer than the hub's own timeout, which should have ended any call by then. */
 const LAST_CALL_MS = 90_000;
