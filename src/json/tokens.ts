@@ -2,7 +2,7 @@
 
 export const INVALID = -1;
 export const QUOTE = 0x22;
-export const BACKSLASH = 0x5c;
+const BACKSLASH = 0x5c;
 
 const byteSet = (characters: string): Uint8Array => {
   const members = new Uint8Array(256);
