@@ -1,4 +1,5 @@
 import { onPortableEngine, overBridge, overHttp, toModule, toProvider, toServer } from '../loads.js';
+import { cjk, code, KiB, records } from '../payloads.js';
 import type { Table } from '../table.js';
 import { alone, besideBaseline, COLUMNS, LARGE, SMALL } from './websocket.js';
 
@@ -19,6 +20,15 @@ export const paths: Table = {
     'single-bridge': alone('One at a time, from the stdio bridge to a stdio server', overBridge, SINGLE),
     module: alone('64 in flight, to a tool module', toModule, SMALL),
     bridge: alone('64 in flight, from the stdio bridge to a stdio server', overBridge, SMALL),
+    cjk: besideBaseline('2 KiB of CJK text, 64 in flight', toProvider, { ...SMALL, body: cjk(2 * KiB) }),
+    escapes: besideBaseline('64 KiB full of escapes, 8 in flight', toProvider, {
+      ...LARGE,
+      body: code(64 * KiB),
+    }),
+    records: besideBaseline('64 KiB of deep records, 8 in flight', toProvider, {
+      ...LARGE,
+      body: records(64 * KiB),
+    }),
     portable: besideBaseline('Portable engine, 64 in flight', onPortableEngine, SMALL),
     'portable-watchers': besideBaseline('Portable engine, 50 watchers', onPortableEngine, {
       ...SMALL,
