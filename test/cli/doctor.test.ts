@@ -55,7 +55,7 @@ await t.test(
     write({ port: 0 });
     chmodSync(home.folder, 0o755);
     chmodSync(home.config, 0o644);
-    t.match(await doctor(), { status: 0, stdout: /chmod 600 ".*config\.json"/ });
+    t.match(await doctor(), { status: 0, stdout: /chmod 600 .*config\.json/ });
   },
 );
 

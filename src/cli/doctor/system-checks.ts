@@ -9,6 +9,7 @@ import { chooseEngine } from '../../net/choose-engine.js';
 import type { Engine, Routes } from '../../net/engine.js';
 import { Listener } from '../../net/listener.js';
 import { VERSION } from '../../package.js';
+import { shellWord } from '../../platform/shell-word.js';
 import type { HubStatus } from '../../protocol/messages.js';
 import type { Finding } from './finding.js';
 
@@ -37,7 +38,7 @@ export function checkFiles(home: Home): Finding[] {
       check: 'files',
       verdict: 'note',
       summary: `Other users of this computer can open ${path}`,
-      details: [`It may hold secrets. Run: chmod 600 "${path}"`],
+      details: [`It may hold secrets. Run: chmod 600 ${shellWord(path)}`],
     }));
 }
 

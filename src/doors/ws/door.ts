@@ -12,7 +12,6 @@ import { VERSION } from '../../package.js';
 import { DEFAULT_BROADCASTS } from '../../protocol/broadcast-types.js';
 import { encode } from '../../protocol/encode.js';
 import type { HubStatus } from '../../protocol/messages.js';
-
 import { createAudiences, subscribe } from './audience.js';
 import { broadcastToolChange, callBroadcasts } from './broadcasts.js';
 import { callHandlers } from './call-handlers.js';
