@@ -67,7 +67,10 @@ await t.test('a call that may have run fails at once, alone, and is not sent aga
     return message?.params?.name === 'fail' && ++attempts && response.writeHead(502).end('<html>');
   });
   const other = begin('web__progress', { steps: 5, pauseMs: 50 });
-  t.match((await member.call('web__cut')).error, { code: 'PROVIDER_GONE', message: /cut before a valid answer/ });
+  t.match((await member.call('web__cut')).error, {
+    code: 'PROVIDER_GONE',
+    message: /cut before a valid answer/,
+  });
   t.match((await member.call('web__fail')).error.message, /HTTP 502\./);
   t.equal(textOf(await other.ending), 'done');
   t.same([server.core.callsOf('cut').length, attempts, server.sessions.size], [1, 1, 1]);
