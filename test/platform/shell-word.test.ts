@@ -4,7 +4,12 @@ import t from 'tap';
 import { shellWord } from '../../src/platform/shell-word.js';
 
 await t.test('a shell reads the word back as it was', { skip: process.platform === 'win32' }, async (t) => {
-  const unit = fc.constantFrom(...'a1 "\'$`\\!%&;|<>(){}*?~#=@-/猫', '$(echo x)', '`echo x`', '$HOME');
+  const unit = fc.constantFrom(
+    ...'a1 "\'$`\\!%&;|<>(){}*?~#=@-/猫'.split(''),
+    '$(echo x)',
+    '`echo x`',
+    '$HOME',
+  );
   const words = fc.sample(fc.string({ unit, maxLength: 8 }), { seed: 1, numRuns: 500 });
   const script = words.map((word) => `printf '%s\\n' ${shellWord(word)}`).join('\n');
   const printed = execFileSync('sh', ['-c', script], { cwd: t.testdir(), encoding: 'utf8' });
