@@ -3,6 +3,7 @@ const BALLAST_BYTES = 64 * 1024;
 const BYTES_PER_ELEMENT = 8;
 /** Kept where the compiler cannot prove it unused. */
 const ballast: unknown[][] = [];
+let owedBytes = 0;
 
 /**
  * V8 frees a buffer cheaply when it collects young objects, but does that only once those fill their space.
@@ -10,7 +11,7 @@ const ballast: unknown[][] = [];
  * Twice as many bytes of short-lived ballast keep the cheap collections coming, and save a third of a large call's cost.
  */
 export function payloadBuffer(size: number): Buffer {
-  for (let left = 2 * size; left >= BALLAST_BYTES / 4; left -= BALLAST_BYTES)
-    ballast[0] = Array<unknown>(Math.floor(Math.min(left, BALLAST_BYTES) / BYTES_PER_ELEMENT));
+  for (owedBytes += 2 * size; owedBytes >= BALLAST_BYTES; owedBytes -= BALLAST_BYTES)
+    ballast[0] = Array<unknown>(BALLAST_BYTES / BYTES_PER_ELEMENT);
   return Buffer.allocUnsafe(size);
 }
