@@ -1,6 +1,7 @@
 import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { shellWord } from '../../src/platform/shell-word.js';
 import { run, startHub } from '../support/hub.js';
 import { freePort, occupyPort } from '../support/ports.js';
 import { configHome } from '../support/server-entries.js';
@@ -55,7 +56,7 @@ await t.test(
     write({ port: 0 });
     chmodSync(home.folder, 0o755);
     chmodSync(home.config, 0o644);
-    t.match(await doctor(), { status: 0, stdout: /chmod 600 .*config\.json/ });
+    t.match(await doctor(), { status: 0, stdout: `Run: chmod 600 ${shellWord(home.config)}\n` });
   },
 );
 
