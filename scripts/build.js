@@ -40,8 +40,8 @@ async function bundleCommands() {
     // undici is large, and only servers at a URL need it.
     external: ['uWebSockets.js', 'undici', 'utf-8-validate'],
     alias: {
-      '@modelcontextprotocol/client/_shims': './src/sources/mcp/sdk-shims.ts',
-      bufferutil: './src/net/frame-masks.ts',
+      '@modelcontextprotocol/client/_shims': './src/hub/sources/mcp/sdk-shims.ts',
+      bufferutil: './src/hub/net/frame-masks.ts',
     },
     plugins: [deferSdkSchemas],
     // The script is a function for cli-entry.ts to call, and has no module loader but its require.

@@ -1,5 +1,5 @@
-import { resolvePointer } from '../json/pointer.js';
-import { isObject, parseJson, type JsonObject } from '../json/values.js';
+import { resolvePointer } from '../base/json/pointer.js';
+import { isObject, parseJson, type JsonObject } from '../base/json/values.js';
 import { CommandError, EXIT_USAGE } from './command-error.js';
 
 const isJson = (text: string): boolean => parseJson(text) !== undefined;

@@ -1,7 +1,7 @@
-import { ClientError, type HubClient } from '../client/hub-client.js';
-import type { RawJson } from '../json/raw-json.js';
-import { readJson } from '../json/read.js';
-import { escapeToOneLine } from '../text/escape-controls.js';
+import type { RawJson } from '../base/json/raw-json.js';
+import { readJson } from '../base/json/read.js';
+import { escapeToOneLine } from '../base/text/escape-controls.js';
+import { ClientError, type HubClient } from '../protocol/hub-client.js';
 import { argumentsJson } from './call-arguments.js';
 import { CommandError } from './command-error.js';
 import { withHub } from './connect.js';

@@ -1,9 +1,9 @@
 import WebSocket from 'ws';
-import { isLoopbackUrl } from '../access/loopback.js';
-import { readToken, tokenFromVariable } from '../access/token.js';
-import { ClientError, HubClient } from '../client/hub-client.js';
-import { locateHome } from '../config/home.js';
-import { readText } from '../files/private-file.js';
+import { isLoopbackUrl } from '../base/platform/loopback.js';
+import { locateHome } from '../home/home.js';
+import { readText } from '../home/private-file.js';
+import { readToken, tokenFromVariable } from '../home/token.js';
+import { ClientError, HubClient } from '../protocol/hub-client.js';
 import { CommandError, EXIT_USAGE } from './command-error.js';
 import type { ClientOptions } from './options.js';
 

@@ -1,6 +1,7 @@
 import { CommanderError } from 'commander';
-import { HubError, messageOf } from '../core/failure.js';
-import { escapeControls } from '../text/escape-controls.js';
+import { messageOf } from '../base/errors.js';
+import { escapeControls } from '../base/text/escape-controls.js';
+import { HubError } from '../protocol/errors.js';
 import { CommandError, EXIT_FAILED, EXIT_USAGE } from './command-error.js';
 import { createProgram } from './program.js';
 
@@ -21,5 +22,5 @@ export function run(): Promise<unknown> {
 }
 
 export async function rehearse(): Promise<void> {
-  await (await import('./rehearsal.js')).rehearse();
+  await (await import('./embedded/rehearsal.js')).rehearse();
 }

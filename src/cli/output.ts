@@ -1,5 +1,5 @@
-import { clip } from '../text/clip.js';
-import { escapeControls, escapeToOneLine } from '../text/escape-controls.js';
+import { clip } from '../base/text/clip.js';
+import { escapeControls, escapeToOneLine } from '../base/text/escape-controls.js';
 
 const MIN_LAST_COLUMN = 20;
 

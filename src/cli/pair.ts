@@ -1,4 +1,4 @@
-import { HOW_TO_PAIR } from '../access/pairing.js';
+import { HOW_TO_PAIR } from '../protocol/messages.js';
 import { withHub } from './connect.js';
 import type { ClientOptions } from './options.js';
 import { print, printJson } from './output.js';

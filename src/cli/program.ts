@@ -1,6 +1,8 @@
 // Every command's name, options and help. Each one's code is loaded only when it runs, to keep starts quick.
 import { Command, type ParseOptionsResult } from 'commander';
-import { VERSION } from '../package.js';
+import { VERSION } from '../base/package.js';
+import type { CallOptions } from './call.js';
+import type { StartOptions } from './embedded/start.js';
 import { addMcpCommands } from './mcp/commands.js';
 import {
   parseTimeout,
@@ -10,9 +12,7 @@ import {
   withHomeOption,
   type ClientOptions,
 } from './options.js';
-import type { CallOptions } from './call.js';
 import { addServerCommands } from './server/commands.js';
-import type { StartOptions } from './start.js';
 import type { TokenOptions } from './token.js';
 import { commandFirst } from './word-order.js';
 
@@ -40,7 +40,7 @@ export function createProgram(): Command {
     .option('--log-level <level>', 'debug, info, warn or error (default: info)')
     .option('--no-guests', 'require the token even from programs on this computer')
     .option('--engine <name>', 'uws or node (default: uws wherever it loads)')
-    .action(async (options: StartOptions) => (await import('./start.js')).start(options));
+    .action(async (options: StartOptions) => (await import('./embedded/start.js')).start(options));
 
   withClientOptions(
     add('status', 'show whether the hub runs, and how busy it is', ['status', 'status --json']),

@@ -1,5 +1,5 @@
-import { readToken, tokenFromVariable, writeNewToken } from '../access/token.js';
-import { locateHome, prepareHome } from '../config/home.js';
+import { locateHome, prepareHome } from '../home/home.js';
+import { readToken, tokenFromVariable, writeNewToken } from '../home/token.js';
 import { CommandError, EXIT_USAGE } from './command-error.js';
 import { HubRefused, ifHubRuns } from './connect.js';
 import type { HomeOptions } from './options.js';

@@ -1,8 +1,7 @@
-import type { HubClient } from '../client/hub-client.js';
-import { DEFAULT_BROADCASTS } from '../protocol/broadcast-types.js';
-import type { HubMessages } from '../protocol/messages.js';
-import { clip } from '../text/clip.js';
-import { escapeToOneLine } from '../text/escape-controls.js';
+import { clip } from '../base/text/clip.js';
+import { escapeToOneLine } from '../base/text/escape-controls.js';
+import type { HubClient } from '../protocol/hub-client.js';
+import { DEFAULT_BROADCASTS, type HubMessages } from '../protocol/messages.js';
 import { CommandError } from './command-error.js';
 import { withHub } from './connect.js';
 import type { ClientOptions } from './options.js';

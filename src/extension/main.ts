@@ -1,6 +1,6 @@
 import { HubConnection } from './connection/hub-connection.js';
-import { mountPanel } from './panel/panel.js';
 import { startChat } from './start.js';
+import { mountPanel } from './ui/panel.js';
 
 const connection = new HubConnection();
 mountPanel(connection, startChat(connection));

@@ -1,5 +1,5 @@
-import { addCommands } from './commands.js';
 import type { HubConnection } from './connection/hub-connection.js';
+import { addCommands } from './sillytavern/commands.js';
 import { Approvals } from './tools/approvals.js';
 import { Offer } from './tools/offer.js';
 import { Runner } from './tools/runner.js';

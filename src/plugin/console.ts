@@ -1,4 +1,4 @@
-import { escapeControls, escapeToOneLine } from '../text/escape-controls.js';
+import { escapeControls, escapeToOneLine } from '../base/text/escape-controls.js';
 
 /** One line of the hub's JSON log. */
 export type LogRecord = { readonly msg: string } & Readonly<Record<string, unknown>>;

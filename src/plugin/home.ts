@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { locateHome, type Home } from '../config/home.js';
-import { packagePath } from '../package.js';
-import { hostAlias } from '../platform/container.js';
+import { packagePath } from '../base/package.js';
+import { hostAlias } from '../base/platform/container.js';
+import { locateHome, type Home } from '../home/home.js';
 
 export interface Placement {
   readonly home: Home;

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { request, type ClientRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import { createConnection, type TcpNetConnectOpts } from 'node:net';
 import { json } from 'node:stream/consumers';
-import type { Home } from '../config/home.js';
-import { readText } from '../files/private-file.js';
+import type { Home } from '../home/home.js';
+import { readText } from '../home/private-file.js';
 
 const ANSWER_TIMEOUT_MS = 10_000;
 

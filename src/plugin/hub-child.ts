@@ -1,6 +1,6 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import { packagePath } from '../package.js';
+import { packagePath } from '../base/package.js';
 import { readRecord, say, show } from './console.js';
 import type { Placement } from './home.js';
 

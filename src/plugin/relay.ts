@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { pipeline } from 'node:stream';
-import type { Home } from '../config/home.js';
+import type { Home } from '../home/home.js';
 import { requestHub } from './hub-address.js';
 
 /** SillyTavern's cookies and Basic password are none of the hub's business. */

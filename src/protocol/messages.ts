@@ -1,12 +1,62 @@
-// The WebSocket protocol as clients see it. Types only, so that the browser bundle can share them.
-import type { CallRecord } from '../core/call-history.js';
-import type { Progress } from '../core/call.js';
-import type { Limits } from '../core/limits.js';
-import type { McpObject, ServerStatus } from '../core/servers.js';
-import type { Role } from '../core/tool.js';
-import type { BroadcastType } from './broadcast-types.js';
+// The WebSocket protocol as clients see it.
+import type { JsonObject } from '../base/json/values.js';
+import type { Limits } from './limits.js';
 
-export type { BroadcastType, CallRecord, Progress, ServerStatus };
+/** What a client hears until it subscribes. */
+export const DEFAULT_BROADCASTS = [
+  'tool_registered',
+  'tool_unregistered',
+  'tool_execution_started',
+  'tool_execution_status',
+  'tool_execution_completed',
+  'tool_execution_failed',
+] as const;
+
+/** The last two reach only members who ask for them. */
+export const BROADCAST_TYPES = [...DEFAULT_BROADCASTS, 'status_changed', 'servers_changed'] as const;
+
+export type BroadcastType = (typeof BROADCAST_TYPES)[number];
+
+/** Follows a pairing code, wherever one is printed. */
+export const HOW_TO_PAIR =
+  'Type it into SillyTavern under Extensions > MCP Hub. It works once, within 10 minutes.';
+
+export type Role = 'guest' | 'member';
+
+export interface Progress {
+  readonly message?: string | undefined;
+  readonly progress?: number | undefined;
+  readonly total?: number | undefined;
+}
+
+export interface CallRecord {
+  readonly executionId: string;
+  readonly name: string;
+  readonly status: 'running' | 'success' | 'failed';
+  /** Milliseconds since 1970. */
+  readonly startedAt: number;
+  readonly durationMs: number;
+  /** The start of the arguments' JSON text. */
+  readonly argsPreview: string;
+  readonly resultPreview?: string | undefined;
+  readonly error?: { readonly code: string | number; readonly message: string } | undefined;
+}
+
+export type ServerState = 'starting' | 'ready' | 'retrying' | 'needs-sign-in' | 'failed' | 'disabled';
+
+/** Safe to show to any member: it holds no configured secret. */
+export interface ServerStatus {
+  readonly name: string;
+  readonly state: ServerState;
+  readonly transport?: 'stdio' | 'http' | 'sse' | undefined;
+  /** Why it is not ready, and what to do. */
+  readonly cause?: string | undefined;
+  /** While retrying: when, in milliseconds since 1970. */
+  readonly nextTryAt?: number | undefined;
+  readonly toolCount: number;
+  /** Ignored config keys, skipped tools, names lost to another source. */
+  readonly warnings: readonly string[];
+}
 
 export type LogLevel = 'debug' | 'info' | 'warn' | 'error';
 export type Engine = 'uws' | 'node';
@@ -59,8 +109,8 @@ export interface HubMessages {
   tool_execution_status: ExecutionStatus;
   tool_execution_completed: { executionId: string; result: unknown };
   tool_execution_failed: { executionId: string; error: WireError };
-  resources: { resources: McpObject[]; resourceTemplates: McpObject[] };
-  resource: { uri: string; contents: McpObject[] };
+  resources: { resources: JsonObject[]; resourceTemplates: JsonObject[] };
+  resource: { uri: string; contents: JsonObject[] };
   status: HubStatus;
   status_changed: HubStatus;
   pairing_code: { code: string };

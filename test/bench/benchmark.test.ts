@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import t from 'tap';
-import { packagePath } from '../../src/package.js';
+import { packagePath } from '../../src/base/package.js';
 import { cleanEnvironment } from '../support/hub.js';
 import { chart } from './chart.js';
 import { Replies } from './clients/replies.js';

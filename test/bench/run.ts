@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg, release, totalmem } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Command, InvalidArgumentError } from 'commander';
-import { packagePath } from '../../src/package.js';
+import { packagePath } from '../../src/base/package.js';
 import { ENGINES } from '../support/hub.js';
 import { chart, type Group } from './chart.js';
 import { closeAllScopes, scoped } from './scope.js';
@@ -12,8 +12,8 @@ import { browser } from './tables/browser.js';
 import { commands } from './tables/commands.js';
 import { counts } from './tables/count-growth.js';
 import { gateway, start } from './tables/gateway.js';
-import { payloads } from './tables/payload-growth.js';
 import { paths } from './tables/paths.js';
+import { payloads } from './tables/payload-growth.js';
 import { websocket } from './tables/websocket.js';
 
 const TABLES: Record<string, Table> = {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import t from 'tap';
-import { packagePath } from '../../src/package.js';
+import { packagePath } from '../../src/base/package.js';
 import { temporaryFolder } from '../support/hub.js';
 import { eventually } from '../support/wait.js';
 import { EVERYTHING_SERVER, expand, openSection, openTool, press, shows } from './support/panel.js';

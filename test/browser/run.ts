@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import spawn from 'cross-spawn';
-import { packagePath } from '../../src/package.js';
+import { packagePath } from '../../src/base/package.js';
 
 const folder = packagePath('test/browser');
 

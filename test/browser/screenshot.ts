@@ -1,6 +1,6 @@
 // Takes docs/images/panel.png: npm run build:tests && node build/test/browser/screenshot.js
 import t from 'tap';
-import { packagePath } from '../../src/package.js';
+import { packagePath } from '../../src/base/package.js';
 import { temporaryFolder } from '../support/hub.js';
 import { EVERYTHING_SERVER, expand, openTool, press, shows } from './support/panel.js';
 import { startStage } from './support/stage.js';

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { shellWord } from '../../src/platform/shell-word.js';
+import { shellWord } from '../../src/base/platform/shell-word.js';
 import { run, startHub } from '../support/hub.js';
 import { freePort, occupyPort } from '../support/ports.js';
 import { configHome } from '../support/server-entries.js';

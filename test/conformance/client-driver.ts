@@ -1,6 +1,6 @@
 // The program that the suite runs for one client scenario. It does what a user would: configures the suite's
 // server in a real hub, signs in when told to, and calls the tools. Only the hub talks MCP to that server.
-import { signIn } from '../../src/sources/mcp/oauth/sign-in.js';
+import { signIn } from '../../src/hub/sources/mcp/oauth/sign-in.js';
 import { entriesIn, hubWithServers } from '../support/servers/hub-with-servers.js';
 import { eventually } from '../support/wait.js';
 

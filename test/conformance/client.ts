@@ -1,7 +1,7 @@
 // The official suite's client scenarios, with the hub as the client.
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { packagePath } from '../../src/package.js';
+import { packagePath } from '../../src/base/package.js';
 import { runSuite } from './suite.js';
 
 const REVISIONS = ['2025-11-25', '2026-07-28'];

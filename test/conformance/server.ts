@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { fileURLToPath } from 'node:url';
-import { packagePath } from '../../src/package.js';
+import { packagePath } from '../../src/base/package.js';
 import { ENGINES, type Scope, type TestHub } from '../support/hub.js';
 import { hubWithServers } from '../support/servers/hub-with-servers.js';
 import { nodeEntry } from '../support/servers/programs.js';

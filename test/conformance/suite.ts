@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { sync as runCommand } from 'cross-spawn';
-import { packagePath } from '../../src/package.js';
+import { packagePath } from '../../src/base/package.js';
 import { cleanEnvironment } from '../support/hub.js';
 
 const FOLDER = packagePath('test/conformance');

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import t from 'tap';
-import { inert, inertJson } from '../../src/extension/inert.js';
+import { inert, inertJson } from '../../src/extension/sillytavern/inert.js';
 import { argumentsJson } from '../../src/extension/tools/arguments.js';
 import { CUT_NOTE, cutToShare } from '../../src/extension/turn/cut.js';
 

@@ -1,7 +1,7 @@
 // Checks the built image. .ci/container runs this, with the name of a buildah container in CONTAINER.
 import { readdirSync, readFileSync } from 'node:fs';
 import t from 'tap';
-import { packagePath } from '../../src/package.js';
+import { packagePath } from '../../src/base/package.js';
 import { Peer } from '../support/peer.js';
 import { eventually } from '../support/wait.js';
 import { outputOf, Program } from './programs.js';
@@ -103,7 +103,7 @@ await t.test('the hub, started as Docker starts it', async (t) => {
 });
 
 await t.test("the protocol suite passes on the image's build, Node and uWebSockets.js", async (t) => {
-  const folder = 'build/test/doors/ws';
+  const folder = 'build/test/hub/doors/ws';
   const suite = readdirSync(packagePath(folder)).filter((name) => name.endsWith('.test.js'));
   t.ok(suite.length > 0);
   const flags = [

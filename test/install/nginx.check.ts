@@ -5,10 +5,10 @@ import { request } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import t, { type Test } from 'tap';
-import { packagePath } from '../../src/package.js';
-import { freePort } from '../support/ports.js';
+import { packagePath } from '../../src/base/package.js';
 import { startHub, temporaryFolder } from '../support/hub.js';
 import { Peer } from '../support/peer.js';
+import { freePort } from '../support/ports.js';
 import { eventually } from '../support/wait.js';
 import { outputOf, Program } from './programs.js';
 

@@ -3,7 +3,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import t, { type Test } from 'tap';
-import { packagePath } from '../../src/package.js';
+import { packagePath } from '../../src/base/package.js';
 import { startHost } from '../plugin/support/host.js';
 import { temporaryFolder } from '../support/hub.js';
 import { eventually } from '../support/wait.js';

@@ -7,8 +7,8 @@ import { text } from 'node:stream/consumers';
 import t from 'tap';
 import { WebSocketServer } from 'ws';
 import { temporaryFolder } from '../support/hub.js';
-import { eventually } from '../support/wait.js';
 import { freePort } from '../support/ports.js';
+import { eventually } from '../support/wait.js';
 import { startHost } from './support/host.js';
 
 const host = await startHost(t);

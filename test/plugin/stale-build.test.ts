@@ -1,7 +1,7 @@
 import { appendFileSync, cpSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { packagePath } from '../../src/package.js';
+import { packagePath } from '../../src/base/package.js';
 import { temporaryFolder } from '../support/hub.js';
 import { eventually } from '../support/wait.js';
 import { startHost } from './support/host.js';
@@ -34,7 +34,7 @@ await t.test('a current build is left alone', async (t) => {
 });
 
 await t.test('after an update, the new code runs', async (t) => {
-  appendFileSync(join(folder, 'src/cli/start.ts'), "console.log('This is the update.');");
+  appendFileSync(join(folder, 'src/cli/embedded/start.ts'), "console.log('This is the update.');");
   await t.resolves((await startAndSettle(t)).program.printed(/\[mcp-hub\] This is the update\./));
 });
 

@@ -6,7 +6,7 @@ import * as sdk from '@modelcontextprotocol/core';
 import { build } from 'esbuild';
 import fc from 'fast-check';
 import t from 'tap';
-import { packagePath } from '../../src/package.js';
+import { packagePath } from '../../src/base/package.js';
 import { temporaryFolder } from '../support/hub.js';
 
 const { deferSdkSchemas } = await import(pathToFileURL(packagePath('scripts/defer-sdk-schemas.js')).href);

@@ -1,6 +1,6 @@
 // Each trial pushes a hub with a 512 MiB heap cap past one limit.
 import assert from 'node:assert/strict';
-import type { Limits } from '../../src/core/limits.js';
+import type { Limits } from '../../src/protocol/limits.js';
 import { startHub, type Scope } from '../support/hub.js';
 import { MCP_TRIALS } from './mcp-trials.js';
 import { CAPPED, discardLog, MiB, probe } from './probe.js';

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { DEFAULT_LIMITS } from '../../src/core/limits.js';
+import { DEFAULT_LIMITS } from '../../src/protocol/limits.js';
 import { LIMIT_TRIALS, runTrial } from './limit-trials.js';
 import { MiB } from './probe.js';
 import { CHECKER_TRIALS } from './work-trials.js';

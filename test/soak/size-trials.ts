@@ -1,6 +1,6 @@
 // The limits on sizes and numbers. Each trial passes its limit, whatever that is set to.
 import assert from 'node:assert/strict';
-import type { Limits } from '../../src/core/limits.js';
+import type { Limits } from '../../src/protocol/limits.js';
 import type { Scope, TestHub } from '../support/hub.js';
 import { eventually } from '../support/wait.js';
 import { openSocket } from './clients.js';

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Limits } from '../../src/core/limits.js';
+import type { Limits } from '../../src/protocol/limits.js';
 import type { TestHub } from '../support/hub.js';
 import { openSession } from '../support/mcp.js';
 import { moduleSource, writeFiles } from '../support/modules.js';

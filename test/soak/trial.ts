@@ -1,6 +1,6 @@
 // What the trials of the limits share.
 import assert from 'node:assert/strict';
-import type { Limits } from '../../src/core/limits.js';
+import type { Limits } from '../../src/protocol/limits.js';
 import type { Scope, TestHub } from '../support/hub.js';
 import { moduleSource, writeFiles } from '../support/modules.js';
 import type { Peer } from '../support/peer.js';

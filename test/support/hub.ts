@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import processOnSpawn from 'process-on-spawn';
 import type WebSocket from 'ws';
-import { packagePath } from '../../src/package.js';
+import { packagePath } from '../../src/base/package.js';
 import { Peer } from './peer.js';
 import { eventually } from './wait.js';
 

@@ -1,5 +1,5 @@
-import { parseJson } from '../../src/json/values.js';
-import { repairArguments as repairWith } from '../../src/model/repair-arguments.js';
+import { parseJson } from '../../src/base/json/values.js';
+import { repairArguments as repairWith } from '../../src/extension/model/repair-arguments.js';
 
 /** For values whose numbers JavaScript holds exactly. */
 export const repairArguments = (args: unknown, schema: unknown) => repairWith(args, schema, parseJson);

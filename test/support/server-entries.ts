@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { readConfig } from '../../src/config/config-file.js';
-import { locateHome } from '../../src/config/home.js';
-import { serverEntries } from '../../src/config/servers/read-entries.js';
+import { readConfig } from '../../src/home/config-file.js';
+import { locateHome } from '../../src/home/home.js';
+import { serverEntries } from '../../src/home/servers/read-entries.js';
 import { temporaryFolder, type Scope } from './hub.js';
 
 /** A home folder whose config.json a test writes and reads back, with no hub. */

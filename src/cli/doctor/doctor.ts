@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
-import { readConfig } from '../../config/config-file.js';
-import { locateHome, type Home } from '../../config/home.js';
-import type { Config } from '../../config/schema.js';
-import { serverEntries } from '../../config/servers/read-entries.js';
-import { readOverrides, resolveSettings, type Settings } from '../../config/settings.js';
-import { messageOf } from '../../core/failure.js';
+import { messageOf } from '../../base/errors.js';
+import { readConfig } from '../../home/config-file.js';
+import { locateHome, type Home } from '../../home/home.js';
+import type { Config } from '../../home/schema.js';
+import { serverEntries } from '../../home/servers/read-entries.js';
+import { readOverrides, resolveSettings, type Settings } from '../../home/settings.js';
 import type { HubStatus, ServerStatus } from '../../protocol/messages.js';
 import { EXIT_FAILED, EXIT_USAGE } from '../command-error.js';
 import { ifHubRuns } from '../connect.js';
+import { checkStart } from '../embedded/try-listening.js';
 import type { LocalOptions } from '../options.js';
 import { counted, print, printJson } from '../output.js';
 import { reportWithoutHub } from '../server/configured.js';
@@ -15,7 +16,7 @@ import { headlineOf, remarksOn, type ServerReport } from '../server/report.js';
 import { serversOf } from '../server/wait.js';
 import { indented } from '../wrap.js';
 import type { Finding } from './finding.js';
-import { checkFiles, checkRunningHub, checkStart, NODE_FINDING } from './system-checks.js';
+import { checkFiles, checkRunningHub, NODE_FINDING } from './system-checks.js';
 
 const LABEL_WIDTH = 9;
 

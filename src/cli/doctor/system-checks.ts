@@ -1,15 +1,9 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
-import pino from 'pino';
-import type { Home } from '../../config/home.js';
-import type { Config } from '../../config/schema.js';
-import type { Settings } from '../../config/settings.js';
-import { messageOf } from '../../core/failure.js';
-import { answerNotFound } from '../../doors/health.js';
-import { chooseEngine } from '../../net/choose-engine.js';
-import type { Engine, Routes } from '../../net/engine.js';
-import { Listener } from '../../net/listener.js';
-import { VERSION } from '../../package.js';
-import { shellWord } from '../../platform/shell-word.js';
+import { VERSION } from '../../base/package.js';
+import { shellWord } from '../../base/platform/shell-word.js';
+import type { Home } from '../../home/home.js';
+import type { Config } from '../../home/schema.js';
+import type { Settings } from '../../home/settings.js';
 import type { HubStatus } from '../../protocol/messages.js';
 import type { Finding } from './finding.js';
 
@@ -42,7 +36,7 @@ export function checkFiles(home: Home): Finding[] {
     }));
 }
 
-function engineFinding(name: Engine['name'], wanted: Settings['engine']): Finding {
+export function engineFinding(name: HubStatus['engine'], wanted: Settings['engine']): Finding {
   const summary = name === 'uws' ? 'Engine: uws (uWebSockets.js)' : 'Engine: node (portable)';
   const why = 'uWebSockets.js is not in use here. Everything works, only more slowly under heavy load.';
   return { check: 'engine', verdict: 'ok', summary, details: name === 'node' && !wanted ? [why] : undefined };
@@ -65,44 +59,4 @@ export function checkRunningHub(status: HubStatus, { port: wanted, engine }: Con
     ? { check: 'port', verdict: 'problem', summary, details }
     : { check: 'port', verdict: 'ok', summary };
   return [hub, engineFinding(status.engine, engine), port];
-}
-
-const TRY_AGAIN_LATER = 1013;
-
-const NO_ROUTES: Routes = {
-  upgrade: () => ({
-    protocol: undefined,
-    open(wire) {
-      wire.close(TRY_AGAIN_LATER, 'The hub is not running.');
-      return undefined;
-    },
-  }),
-  request: answerNotFound,
-};
-
-/** Does what a start would do, up to listening for an instant. */
-export async function checkStart(settings: Settings): Promise<Finding[]> {
-  let engine: Engine;
-  try {
-    engine = await chooseEngine(settings.engine, NO_ROUTES, 1024, pino({ enabled: false }));
-  } catch (error) {
-    return [
-      {
-        check: 'engine',
-        verdict: 'problem',
-        summary: 'The engine does not load.',
-        details: [messageOf(error)],
-      },
-    ];
-  }
-  const loads = engineFinding(engine.name, settings.engine);
-  const listener = new Listener(engine);
-  try {
-    await listener.moveTo(settings);
-    listener.release();
-    return [loads, { check: 'port', verdict: 'ok', summary: `Port ${settings.port} is free.` }];
-  } catch (error) {
-    const details = [messageOf(error), 'The port is set by "port" in config.json, or by --port.'];
-    return [loads, { check: 'port', verdict: 'problem', summary: 'The hub could not listen.', details }];
-  }
 }

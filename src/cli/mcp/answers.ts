@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { LineSplitter } from '../../text/line-splitter.js';
+import { LineSplitter } from '../../base/text/line-splitter.js';
 
 const EVENT_PREFIX = 'data: ';
 

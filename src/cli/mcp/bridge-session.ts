@@ -1,7 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
-import { encodeNotification, type RpcMessage } from '../../doors/mcp/rpc.js';
-import { listChangedMethod, LISTS } from '../../doors/mcp/subscriber.js';
+import { encodeNotification, listChangedMethod, LISTS, type RpcMessage } from '../../mcp/rpc.js';
 import { messagesOf } from './answers.js';
 import type { Endpoint, EndpointRequest } from './endpoint.js';
 

@@ -1,12 +1,19 @@
 import type { IncomingMessage } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
-import { LOOP_DETECTED } from '../../access/own-upstream.js';
-import { HubError, messageOf } from '../../core/failure.js';
-import { encodeSubject, eraOf, subjectOf, VERSION_KEY } from '../../doors/mcp/eras.js';
-import { decodeMessage, encodeError, encodeNotification, type RpcMessage } from '../../doors/mcp/rpc.js';
-import { listChangedMethod, LISTS } from '../../doors/mcp/subscriber.js';
-import { readJson } from '../../json/read.js';
-import { INTERNAL_ERROR } from '../../json/rpc-codes.js';
+import { messageOf } from '../../base/errors.js';
+import { readJson } from '../../base/json/read.js';
+import { encodeSubject, eraOf, subjectOf, VERSION_KEY } from '../../mcp/eras.js';
+import { LOOP_DETECTED } from '../../mcp/own-upstream.js';
+import {
+  decodeMessage,
+  encodeError,
+  encodeNotification,
+  INTERNAL_ERROR,
+  listChangedMethod,
+  LISTS,
+  type RpcMessage,
+} from '../../mcp/rpc.js';
+import { HubError } from '../../protocol/errors.js';
 import { CommandError } from '../command-error.js';
 import { HubNotRunning } from '../connect.js';
 import { messagesOf } from './answers.js';

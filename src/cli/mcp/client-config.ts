@@ -1,6 +1,6 @@
-import { tokenFromVariable } from '../../access/token.js';
-import { locateHome } from '../../config/home.js';
-import { packagePath } from '../../package.js';
+import { packagePath } from '../../base/package.js';
+import { locateHome } from '../../home/home.js';
+import { tokenFromVariable } from '../../home/token.js';
 import { CommandError, EXIT_USAGE } from '../command-error.js';
 import type { ClientOptions } from '../options.js';
 import { printJson } from '../output.js';

@@ -1,7 +1,7 @@
 import * as http from 'node:http';
 import * as https from 'node:https';
 import type { Socket } from 'node:net';
-import { REUSE_MS } from '../../doors/mcp/handover.js';
+import { REUSE_MS } from '../../mcp/handover.js';
 
 /**
  * A request that fails on a kept connection may have run, and so cannot be sent again. A connection is therefore

@@ -1,7 +1,6 @@
-import { encodeError } from '../../doors/mcp/rpc.js';
-import { INVALID_REQUEST } from '../../json/rpc-codes.js';
-import { escapeControls } from '../../text/escape-controls.js';
-import { LineSplitter } from '../../text/line-splitter.js';
+import { escapeControls } from '../../base/text/escape-controls.js';
+import { LineSplitter } from '../../base/text/line-splitter.js';
+import { encodeError, INVALID_REQUEST } from '../../mcp/rpc.js';
 import { EXIT_FAILED } from '../command-error.js';
 import type { ClientOptions } from '../options.js';
 import { Bridge } from './bridge.js';

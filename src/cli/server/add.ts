@@ -1,6 +1,6 @@
-import { withEditLock } from '../../config/edit-lock.js';
-import { locateHome, prepareHome } from '../../config/home.js';
-import { addServers } from '../../config/servers/edits.js';
+import { withEditLock } from '../../home/edit-lock.js';
+import { locateHome, prepareHome } from '../../home/home.js';
+import { addServers } from '../../home/servers/edits.js';
 import { CommandError } from '../command-error.js';
 import { print, printJson } from '../output.js';
 import { configuredServer } from './configured.js';
@@ -18,7 +18,7 @@ export async function add(name: string, words: readonly string[], options: AddOp
   const { isHubRunning, reports } = await outcomeFor([name], home, options);
   let report = reports[0]!;
   if (report.state === 'stopped' && options.wait !== false)
-    report = await (await import('./trial.js')).tryOnce(configuredServer(home, name), home);
+    report = await (await import('../embedded/try-server.js')).tryOnce(configuredServer(home, name), home);
   if (options.json) printJson({ ...report, isHubRunning });
   else printReport(report, options);
 

@@ -80,7 +80,9 @@ export function addServerCommands(program: Command): void {
 
   withLocalOptions(
     subcommand(server, 'login <name>', 'sign in to a server in your browser', ['server login notes']),
-  ).action(async (name: string, options: LocalOptions) => (await import('./login.js')).login(name, options));
+  ).action(async (name: string, options: LocalOptions) =>
+    (await import('../embedded/login.js')).login(name, options),
+  );
 
   withLocalOptions(
     subcommand(program, 'doctor', 'check the whole setup, and say how to mend it', [

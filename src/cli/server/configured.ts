@@ -1,9 +1,9 @@
 // What can be said of the servers from config.json alone.
-import { readConfig } from '../../config/config-file.js';
-import type { Home } from '../../config/home.js';
-import { expectedTransport, serverNotFound, type ServerEntry } from '../../config/servers/entry.js';
-import { serverEntries } from '../../config/servers/read-entries.js';
-import { planLaunch } from '../../sources/mcp/stdio/launch.js';
+import { readConfig } from '../../home/config-file.js';
+import type { Home } from '../../home/home.js';
+import { expectedTransport, serverNotFound, type ServerEntry } from '../../home/servers/entry.js';
+import { planLaunch } from '../../home/servers/launch.js';
+import { serverEntries } from '../../home/servers/read-entries.js';
 import type { ServerReport } from './report.js';
 
 export const configuredServers = (home: Home): ServerEntry[] =>

@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import parseCommandLine from 'string-argv';
-import { resolveUserPath } from '../../config/home.js';
-import { readTemplate } from '../../config/servers/template.js';
-import { messageOf } from '../../core/failure.js';
+import { messageOf } from '../../base/errors.js';
+import { resolveUserPath } from '../../home/home.js';
+import { readTemplate } from '../../home/servers/template.js';
 import { CommandError, EXIT_USAGE } from '../command-error.js';
 import type { LocalOptions } from '../options.js';
 

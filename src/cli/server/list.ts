@@ -1,7 +1,7 @@
-import { readConfig } from '../../config/config-file.js';
-import { locateHome, type Home } from '../../config/home.js';
-import { messageOf } from '../../core/failure.js';
-import { escapeControls } from '../../text/escape-controls.js';
+import { messageOf } from '../../base/errors.js';
+import { escapeControls } from '../../base/text/escape-controls.js';
+import { readConfig } from '../../home/config-file.js';
+import { locateHome, type Home } from '../../home/home.js';
 import { ifHubRuns } from '../connect.js';
 import type { ClientOptions } from '../options.js';
 import { print, printJson } from '../output.js';

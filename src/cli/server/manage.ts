@@ -1,6 +1,6 @@
-import { withEditLock } from '../../config/edit-lock.js';
-import { locateHome } from '../../config/home.js';
-import { removeServer, setServerEnabled } from '../../config/servers/edits.js';
+import { withEditLock } from '../../home/edit-lock.js';
+import { locateHome } from '../../home/home.js';
+import { removeServer, setServerEnabled } from '../../home/servers/edits.js';
 import { EXIT_FAILED } from '../command-error.js';
 import { ifHubRuns, withHub } from '../connect.js';
 import type { ClientOptions, LocalOptions } from '../options.js';

@@ -1,4 +1,4 @@
-import type { Home } from '../../config/home.js';
+import type { Home } from '../../home/home.js';
 import { ifHubRuns } from '../connect.js';
 import type { LocalOptions } from '../options.js';
 import { configuredServers, reportWithoutHub } from './configured.js';

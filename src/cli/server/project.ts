@@ -1,6 +1,6 @@
 // An editor's config file belongs to a project folder, which its entries take for granted.
 import { basename, dirname } from 'node:path';
-import { readTemplate } from '../../config/servers/template.js';
+import { readTemplate } from '../../home/servers/template.js';
 import { needsFolder } from './entry-from-words.js';
 
 export function projectFolderOf(path: string): string | undefined {

@@ -1,8 +1,7 @@
 import { resolve } from 'node:path';
-import type { ServerState, ServerStatus } from '../../core/servers.js';
-import { shellWord } from '../../platform/shell-word.js';
-import type { ToolInfo } from '../../protocol/messages.js';
-import { escapeToOneLine } from '../../text/escape-controls.js';
+import { shellWord } from '../../base/platform/shell-word.js';
+import { escapeToOneLine } from '../../base/text/escape-controls.js';
+import type { ServerState, ServerStatus, ToolInfo } from '../../protocol/messages.js';
 import type { HomeOptions, LocalOptions } from '../options.js';
 import { counted, print, printJson, printTable } from '../output.js';
 import { indented } from '../wrap.js';

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import yoctoSpinner from 'yocto-spinner';
-import type { HubClient } from '../../client/hub-client.js';
-import type { ServerStatus } from '../../core/servers.js';
-import { escapeToOneLine } from '../../text/escape-controls.js';
+import { escapeToOneLine } from '../../base/text/escape-controls.js';
+import type { HubClient } from '../../protocol/hub-client.js';
+import type { ServerStatus } from '../../protocol/messages.js';
 import { CommandError } from '../command-error.js';
 import type { ServerReport, ToolSummary } from './report.js';
 

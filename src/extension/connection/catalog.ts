@@ -1,5 +1,6 @@
-import type { HubClient } from '../../client/hub-client.js';
-import { Signal } from '../../core/signal.js';
+import { batched } from '../../base/async.js';
+import { Emitter } from '../../base/emitter.js';
+import type { HubClient } from '../../protocol/hub-client.js';
 import type { ToolInfo } from '../../protocol/messages.js';
 
 /** A server that starts announces its tools one by one. */
@@ -8,8 +9,8 @@ const BURST_MS = 50;
 /** The hub's tools, kept current. */
 export class Catalog {
   readonly tools = new Map<string, ToolInfo>();
-  readonly changed: Signal = new Signal();
-  private timer: ReturnType<typeof setTimeout> | undefined;
+  readonly changed: Emitter = new Emitter();
+  private readonly announceSoon = batched(BURST_MS, () => this.changed.emit());
 
   follow(client: HubClient): void {
     // A listener, not an awaited reply, so that the list and the broadcasts apply in the order sent.
@@ -28,16 +29,6 @@ export class Catalog {
     if (tools.length === 0 && this.tools.size === 0) return;
     this.tools.clear();
     for (const tool of tools) this.tools.set(tool.name, tool);
-    this.announce();
-  }
-
-  private announceSoon(): void {
-    this.timer ??= setTimeout(() => this.announce(), BURST_MS);
-  }
-
-  private announce(): void {
-    clearTimeout(this.timer);
-    this.timer = undefined;
     this.changed.emit();
   }
 }

@@ -1,4 +1,4 @@
-import type { HubClient } from '../../client/hub-client.js';
+import type { HubClient } from '../../protocol/hub-client.js';
 
 /** `JSON.stringify` writes what this returns as it is. A browser without it gives revivers no source either. */
 const { rawJSON } = JSON as { rawJSON?: (text: string) => unknown };

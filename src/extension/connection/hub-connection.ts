@@ -1,7 +1,7 @@
-import { ClientError, HubClient, pairingProtocols, tokenProtocols } from '../../client/hub-client.js';
-import { Signal } from '../../core/signal.js';
-import { BROADCAST_TYPES } from '../../protocol/broadcast-types.js';
-import type { HubMessages, HubStatus, ToolInfo } from '../../protocol/messages.js';
+import { Emitter } from '../../base/emitter.js';
+import { CloseCode } from '../../protocol/errors.js';
+import { ClientError, HubClient, pairingProtocols, tokenProtocols } from '../../protocol/hub-client.js';
+import { BROADCAST_TYPES, type HubMessages, type HubStatus, type ToolInfo } from '../../protocol/messages.js';
 import { t } from '../i18n/translate.js';
 import {
   addressAfterMove,
@@ -10,8 +10,8 @@ import {
   isBlockedByHttps,
   parseAddress,
   whyNoAnswer,
+  type Relay,
 } from './address.js';
-import type { Relay } from './address.js';
 import { Catalog } from './catalog.js';
 import { keepExactNumbers } from './exact-numbers.js';
 import { readSaved, save, saveToken, STORAGE_KEY } from './saved.js';
@@ -32,9 +32,9 @@ export class HubConnection {
   client: HubClient | undefined;
   status: HubStatus | undefined;
   /** Of the state, the address or the status. */
-  readonly changed: Signal = new Signal();
+  readonly changed: Emitter = new Emitter();
   /** Once for each connection made. */
-  readonly connected = new Signal<HubClient>();
+  readonly connected = new Emitter<HubClient>();
 
   private readonly catalog = new Catalog();
   readonly tools: ReadonlyMap<string, ToolInfo> = this.catalog.tools;
@@ -197,7 +197,7 @@ export class HubConnection {
     this.retryMs = FIRST_RETRY_MS;
     this.connected.emit(client);
     this.changed.emit();
-    void client.closed.then(({ code }) => client === this.current && this.lose(code === 4401));
+    void client.closed.then(({ code }) => client === this.current && this.lose(code === CloseCode.Refused));
   }
 
   /** The open connection outlives a port change, so only the address for the next one changes. */

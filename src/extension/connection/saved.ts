@@ -1,5 +1,5 @@
 // What this browser remembers. Not in SillyTavern's settings, which backups and other pages can read.
-import { parseJson } from '../../model/json-value.js';
+import { parseJson } from '../../base/json/values.js';
 
 export const STORAGE_KEY = 'mcp-hub';
 

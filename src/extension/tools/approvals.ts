@@ -1,10 +1,12 @@
-import { Signal } from '../../core/signal.js';
-import { listOf, parseJson, type JsonObject } from '../../model/json-value.js';
+import { Mutex } from '../../base/async.js';
+import { Emitter } from '../../base/emitter.js';
+import { parseJson, type JsonObject } from '../../base/json/values.js';
 import type { ToolInfo } from '../../protocol/messages.js';
 import { t } from '../i18n/translate.js';
-import { settings, type Approval } from '../settings.js';
-import { context, toast } from '../sillytavern.js';
-import { readUserFile, writeUserFile } from '../user-files.js';
+import { listOf } from '../model/json-value.js';
+import { context, toast } from '../sillytavern/context.js';
+import { settings, type Approval } from '../sillytavern/settings.js';
+import { readUserFile, writeUserFile } from '../sillytavern/user-files.js';
 
 const FILE = 'mcp-hub-approvals.json';
 
@@ -14,8 +16,8 @@ const FILE = 'mcp-hub-approvals.json';
  * The settings hold a copy, which counts while there is no file.
  */
 export class Approvals {
-  readonly changed: Signal = new Signal();
-  private queue: Promise<unknown> = Promise.resolve();
+  readonly changed: Emitter = new Emitter();
+  private readonly file = new Mutex();
 
   constructor() {
     const refresh = (): void => void this.withFile(() => {}).catch(console.error);
@@ -57,14 +59,12 @@ export class Approvals {
 
   /** Reads the file, then works on it. One at a time, so that no change undoes another. */
   private withFile<Value>(work: (stored: JsonObject | undefined) => Value | Promise<Value>): Promise<Value> {
-    const done = this.queue.then(async () => {
+    return this.file.run(async () => {
       const text = await readUserFile(FILE);
       const stored = parseJson(text ?? '') as JsonObject | undefined;
       if (text !== undefined) this.show(listOf(stored?.approvals).filter(Boolean) as Approval[]);
       return work(stored);
     });
-    this.queue = done.catch(() => {});
-    return done;
   }
 
   private show(approvals: Approval[]): void {

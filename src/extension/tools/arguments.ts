@@ -1,5 +1,5 @@
-import { isObject, parseJson } from '../../model/json-value.js';
-import { repairArguments } from '../../model/repair-arguments.js';
+import { isObject, parseJson } from '../../base/json/values.js';
+import { repairArguments } from '../model/repair-arguments.js';
 import { ExactJson } from './exact-json.js';
 
 /**

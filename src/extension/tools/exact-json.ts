@@ -1,4 +1,4 @@
-import { parseJson } from '../../model/json-value.js';
+import { parseJson } from '../../base/json/values.js';
 
 const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;
 

@@ -1,11 +1,11 @@
-import { Signal } from '../../core/signal.js';
-import { safeName } from '../../model/names.js';
-import { portableSchema } from '../../model/portable-schema.js';
+import { Emitter } from '../../base/emitter.js';
 import type { ToolInfo } from '../../protocol/messages.js';
+import { safeName } from '../../protocol/safe-name.js';
 import type { HubConnection } from '../connection/hub-connection.js';
 import { t } from '../i18n/translate.js';
-import { inert } from '../inert.js';
-import { context, onEvent, toast, type FunctionTool } from '../sillytavern.js';
+import { portableSchema } from '../model/portable-schema.js';
+import { context, onEvent, toast, type FunctionTool } from '../sillytavern/context.js';
+import { inert } from '../sillytavern/inert.js';
 import { listNames, serverOf } from './naming.js';
 import type { Runner } from './runner.js';
 import type { ToolSets } from './tool-sets.js';
@@ -42,7 +42,7 @@ const countTools = (tools: FunctionTool[]): Promise<number> =>
 export class Offer {
   /** The tools that are on and yet not sent, each with the reason. */
   readonly leftOut = new Map<string, string>();
-  readonly changed: Signal = new Signal();
+  readonly changed: Emitter = new Emitter();
 
   /** By the name that the model uses, in offer order. */
   private entries = new Map<string, Entry>();

@@ -1,11 +1,11 @@
 import type { ExecutionStatus, ToolInfo } from '../../protocol/messages.js';
 import type { HubConnection } from '../connection/hub-connection.js';
 import { t } from '../i18n/translate.js';
-import { toast } from '../sillytavern.js';
-import { askApproval } from './approval-dialog.js';
+import { toast } from '../sillytavern/context.js';
+import { pipedText, runScriptStep } from '../sillytavern/script-step.js';
+import { askApproval } from '../ui/approval-dialog.js';
 import type { Approvals } from './approvals.js';
 import { argumentsJson } from './arguments.js';
-import { pipedText, runScriptStep } from './script-step.js';
 import { STOPPED, unlessStopped } from './stopping.js';
 import type { ToolSets } from './tool-sets.js';
 

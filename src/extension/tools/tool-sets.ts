@@ -1,8 +1,8 @@
-import { Signal } from '../../core/signal.js';
-import { listOf } from '../../model/json-value.js';
-import { currentAvatar } from '../open-chat.js';
-import { settings, type Switches } from '../settings.js';
-import { context, onEvent } from '../sillytavern.js';
+import { Emitter } from '../../base/emitter.js';
+import { listOf } from '../model/json-value.js';
+import { context, onEvent } from '../sillytavern/context.js';
+import { currentAvatar } from '../sillytavern/open-chat.js';
+import { settings, type Switches } from '../sillytavern/settings.js';
 
 export type Scope =
   | { readonly kind: 'global' }
@@ -45,7 +45,7 @@ function overlay(layers: Switches[]): Map<string, boolean> {
 /** Which tools are on. A chat's switch wins over a character's, and that over the global one. */
 export class ToolSets {
   /** Also when another chat opens. */
-  readonly changed: Signal = new Signal();
+  readonly changed: Emitter = new Emitter();
 
   constructor() {
     onEvent('CHAT_CHANGED', () => this.changed.emit());

@@ -1,7 +1,7 @@
 // SillyTavern charges tools first, then fills in history from the end, and stops at the first message that does
 // not fit. So tools or results that take too much would silently push out the user's own message.
 import { t } from '../i18n/translate.js';
-import { context, toast, type ChatMessage, type Invocation } from '../sillytavern.js';
+import { context, toast, type ChatMessage, type Invocation } from '../sillytavern/context.js';
 import type { Offer } from '../tools/offer.js';
 import { countUpTo, cutToShare } from './cut.js';
 import { addImageMessages } from './images.js';

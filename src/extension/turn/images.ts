@@ -1,8 +1,8 @@
-import { randomId } from '../../client/hub-client.js';
-import type { RenderedResult } from '../../model/render-result.js';
+import { randomId } from '../../protocol/hub-client.js';
 import { t } from '../i18n/translate.js';
-import { context, toast, type ChatMessage, type Media, type PromptMessage } from '../sillytavern.js';
-import { upload } from '../user-files.js';
+import type { RenderedResult } from '../model/render-result.js';
+import { context, toast, type ChatMessage, type Media, type PromptMessage } from '../sillytavern/context.js';
+import { upload } from '../sillytavern/user-files.js';
 
 const CAPTION = '[The images from the tool result above. This is not a message from the user.]';
 /** SillyTavern charges an image as OpenAI does: a base price, and more for each tile of a large one. */

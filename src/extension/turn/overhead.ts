@@ -1,5 +1,5 @@
 // SillyTavern tells nobody how much of the context its card, preset and lore take, so a trial prompt measures it.
-import { context, onEvent, type PromptMessage } from '../sillytavern.js';
+import { context, onEvent, type PromptMessage } from '../sillytavern/context.js';
 
 export const TOKENS_A_MESSAGE = 8;
 

@@ -1,8 +1,8 @@
-import { safeName } from '../../model/names.js';
-import { renderResult } from '../../model/render-result.js';
 import type { ToolInfo } from '../../protocol/messages.js';
-import { withoutMacros } from '../inert.js';
-import { context, onEvent, type Media, type RoundResult } from '../sillytavern.js';
+import { safeName } from '../../protocol/safe-name.js';
+import { renderResult } from '../model/render-result.js';
+import { context, onEvent, type Media, type RoundResult } from '../sillytavern/context.js';
+import { withoutMacros } from '../sillytavern/inert.js';
 import { storableArguments } from '../tools/arguments.js';
 import type { Offer } from '../tools/offer.js';
 import type { Runner } from '../tools/runner.js';

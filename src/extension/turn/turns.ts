@@ -1,6 +1,6 @@
 import { t } from '../i18n/translate.js';
-import { watchChat } from '../open-chat.js';
-import { context, onEvent, toast, type ChatMessage, type PromptMessage } from '../sillytavern.js';
+import { context, onEvent, toast, type ChatMessage, type PromptMessage } from '../sillytavern/context.js';
+import { watchChat } from '../sillytavern/open-chat.js';
 import type { Offer } from '../tools/offer.js';
 import { Budget } from './budget.js';
 import { dropBareCaptions } from './images.js';

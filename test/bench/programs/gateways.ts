@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packagePath } from '../../../src/package.js';
+import { packagePath } from '../../../src/base/package.js';
 import { temporaryFolder, type Scope } from '../../support/hub.js';
 import { connectSse, connectStreamable, type McpClient } from '../clients/mcp.js';
 import type { Run } from '../table.js';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import { packagePath } from '../../../src/package.js';
+import { packagePath } from '../../../src/base/package.js';
 import { startStage } from '../../browser/support/stage.js';
 import type { Tab } from '../../browser/support/tab.js';
 import { WebSocketClient } from '../clients/websocket.js';

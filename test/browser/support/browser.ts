@@ -5,7 +5,7 @@ import { connect, createServer } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { pipeline } from 'node:stream';
 import type * as Playwright from 'playwright-core';
-import { packagePath } from '../../../src/package.js';
+import { packagePath } from '../../../src/base/package.js';
 import type { Scope } from '../../support/hub.js';
 import { listen } from './listen.js';
 import { Tab } from './tab.js';

@@ -1,5 +1,5 @@
 import type { Locator } from 'playwright-core';
-import { packagePath } from '../../../src/package.js';
+import { packagePath } from '../../../src/base/package.js';
 
 export const EVERYTHING_SERVER = {
   command: process.execPath,

@@ -3,7 +3,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { cpSync, existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { packagePath } from '../../../src/package.js';
+import { packagePath } from '../../../src/base/package.js';
 import { temporaryFolder, type Scope } from '../../support/hub.js';
 import { listen } from './listen.js';
 

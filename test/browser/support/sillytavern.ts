@@ -3,7 +3,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, mkdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { packagePath } from '../../../src/package.js';
+import { packagePath } from '../../../src/base/package.js';
 import { cleanEnvironment, temporaryFolder, type Scope } from '../../support/hub.js';
 import { freePort } from '../../support/ports.js';
 import { eventually } from '../../support/wait.js';

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import t from 'tap';
 import ts from 'typescript';
+import { packagePath } from '../../../src/base/package.js';
 import { t as translate } from '../../../src/extension/i18n/translate.js';
-import { packagePath } from '../../../src/package.js';
 
 const read = (path: string) => readFileSync(packagePath(path), 'utf8');
 const placeholdersIn = (text: string) => text.match(/\{\w+\}/g)?.sort() ?? [];

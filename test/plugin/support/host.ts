@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type WebSocket from 'ws';
-import { packagePath } from '../../../src/package.js';
+import { packagePath } from '../../../src/base/package.js';
 import { Program } from '../../install/programs.js';
 import { temporaryFolder, type Scope } from '../../support/hub.js';
 import { Peer } from '../../support/peer.js';

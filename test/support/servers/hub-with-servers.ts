@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { serverEntries } from '../../../src/config/servers/read-entries.js';
-import { locateHome } from '../../../src/config/home.js';
-import { LiveConfig } from '../../../src/config/live-config.js';
-import { readOverrides } from '../../../src/config/settings.js';
+import { locateHome } from '../../../src/home/home.js';
+import { LiveConfig } from '../../../src/home/live-config.js';
+import { serverEntries } from '../../../src/home/servers/read-entries.js';
+import { readOverrides } from '../../../src/home/settings.js';
 import { startHub, type HubOptions, type Scope } from '../hub.js';
 import { eventually } from '../wait.js';
 

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { packagePath } from '../../../src/package.js';
+import { packagePath } from '../../../src/base/package.js';
 import { cleanEnvironment, temporaryFolder, type Scope } from '../hub.js';
 import { isRunning } from '../processes.js';
 import { eventually } from '../wait.js';

@@ -1,0 +1,157 @@
+import type { ToolInfo } from '../../protocol/messages.js';
+import type { HubConnection } from '../connection/hub-connection.js';
+import { t } from '../i18n/translate.js';
+import type { Runner } from '../tools/runner.js';
+import { unlessStopped } from '../tools/stopping.js';
+import type { ToolSets } from '../tools/tool-sets.js';
+import { context } from './context.js';
+import { inert, inertJson } from './inert.js';
+import { pipedText, runScriptStep, type ScriptStopper } from './script-step.js';
+
+/** SillyTavern's own entries begin with `_`. */
+type Named = Record<string, unknown> & {
+  _abortController?: ScriptStopper;
+};
+
+interface Command {
+  name: string;
+  help: string;
+  example: string;
+  argument: string;
+  /** SillyTavern completes a required argument by itself, and any other on Ctrl+Space. */
+  isRequired?: boolean;
+  completions: () => object[];
+  named: object[];
+  run(named: Named, text: string, signal: AbortSignal): string | Promise<string>;
+}
+
+const PAIR = /\s*([^\s=]+)=(?:"([^"]*)"|(\S*))/gy;
+const RESOURCES_FRESH_MS = 10_000;
+
+const completion = (value: string, description: unknown): object =>
+  new (context().SlashCommandEnumValue)(value, typeof description === 'string' ? inert(description) : '');
+
+const output = (result: unknown, { raw }: Named): string =>
+  /^(true|on|1)$/i.test(String(raw)) ? inertJson(result) : pipedText(result);
+
+/** `key=value` pairs as an object; anything else is left to be read as JSON. */
+function typedArguments(text: string): unknown {
+  if (text.startsWith('{') || text.replace(PAIR, '')) return text;
+  return Object.fromEntries([...text.matchAll(PAIR)].map(([, key, quoted, bare]) => [key, quoted ?? bare]));
+}
+
+function addCommand(command: Command): void {
+  const { SlashCommandParser, SlashCommand, SlashCommandArgument } = context();
+  const callback = (named: Named, text: unknown): Promise<string> =>
+    runScriptStep(
+      (signal) => command.run(named, typeof text === 'string' ? text.trim() : '', signal),
+      named._abortController,
+    );
+  SlashCommandParser.addCommandObject(
+    SlashCommand.fromProps({
+      name: command.name,
+      callback,
+      helpString: `<div>${command.help}</div><pre><code>${command.example}</code></pre>`,
+      namedArgumentList: command.named,
+      unnamedArgumentList: [
+        SlashCommandArgument.fromProps({
+          description: command.argument,
+          isRequired: command.isRequired,
+          enumProvider: command.completions,
+        }),
+      ],
+    }),
+  );
+}
+
+/** Completion cannot wait, so it shows the last list while it fetches the next. */
+function resourceCompletions(connection: HubConnection): () => object[] {
+  let known: object[] = [];
+  let askedAt = 0;
+  return () => {
+    if (Date.now() - askedAt > RESOURCES_FRESH_MS) {
+      askedAt = Date.now();
+      connection.client?.request('list_resources', {}).then(
+        ({ resources }) => (known = resources.map(({ uri, name }) => completion(String(uri), name))),
+        () => (known = []),
+      );
+    }
+    return known;
+  };
+}
+
+export function addCommands(connection: HubConnection, toolSets: ToolSets, runner: Runner): void {
+  const { SlashCommandNamedArgument } = context();
+  const toolsOn = (): ToolInfo[] => {
+    const isOn = toolSets.resolve();
+    return [...connection.tools.values()].filter(({ name }) => isOn(name));
+  };
+  const toolCompletions = (): object[] =>
+    toolsOn().map(({ name, description }) => completion(name, description));
+  const findTool = (name: string): ToolInfo => {
+    connection.requireClient();
+    const tool = connection.tools.get(name);
+    if (tool) return tool;
+    throw new Error(t('The hub has no tool named “{name}”. To list them, type /mcp-tools | /echo', { name }));
+  };
+  const raw = SlashCommandNamedArgument.fromProps({
+    name: 'raw',
+    description: t('pipe the exact result as JSON'),
+    typeList: ['bool'],
+    defaultValue: 'false',
+  });
+
+  addCommand({
+    name: 'mcp-call',
+    help: t('Runs a tool of the hub and pipes its result.'),
+    example: '/mcp-call roll_dice notation=2d6 | /echo',
+    argument: t('the tool, then its arguments as key=value or JSON'),
+    isRequired: true,
+    completions: toolCompletions,
+    named: [
+      SlashCommandNamedArgument.fromProps({
+        name: 'tool',
+        description: t('the tool, if its arguments are piped in or named'),
+        enumProvider: toolCompletions,
+      }),
+      raw,
+    ],
+    async run(named, text, signal) {
+      const [first = '', rest = ''] = text.split(/\s+(.*)/s);
+      const { tool = first } = named;
+      const pairs = Object.entries(named).filter(([key]) => !/^(_|tool$|raw$)/.test(key));
+      // With named arguments, `text` is only what the command before happened to pipe.
+      const args = pairs.length > 0 ? Object.fromEntries(pairs) : typedArguments(named.tool ? text : rest);
+      return output(await runner.run(findTool(String(tool)), args, signal), named);
+    },
+  });
+
+  addCommand({
+    name: 'mcp-tools',
+    help: t('Pipes the names of the tools that are on, or one tool’s description and schema, as JSON.'),
+    example: '/mcp-tools | /echo',
+    argument: t('a tool'),
+    completions: toolCompletions,
+    named: [],
+    run(_named, text) {
+      connection.requireClient();
+      return inertJson(text ? findTool(text) : toolsOn().map(({ name }) => name));
+    },
+  });
+
+  addCommand({
+    name: 'mcp-resource',
+    help: t('Pipes the text of an MCP server’s resource. Without an address, lists the resources as JSON.'),
+    example: '/mcp-resource file:///notes.txt | /echo',
+    argument: t('the resource’s address'),
+    completions: resourceCompletions(connection),
+    named: [raw],
+    async run(named, uri, signal) {
+      const client = connection.requireClient();
+      if (!uri)
+        return inertJson((await unlessStopped(client.request('list_resources', {}), signal)).resources);
+      const { contents } = await unlessStopped(client.request('read_resource', { uri }), signal);
+      return output({ contents }, named);
+    },
+  });
+}

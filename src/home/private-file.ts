@@ -1,0 +1,31 @@
+import { existsSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { messageOf } from '../base/errors.js';
+import { HubError } from '../protocol/errors.js';
+
+/** The file's text without a byte-order mark, or undefined if there is no such file. */
+export function readText(path: string): string | undefined {
+  if (!existsSync(path)) return undefined;
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+  } catch (error) {
+    const remedy = 'Check that it is a file you may read, saved with the encoding UTF-8.';
+    throw new HubError('INVALID_CONFIG', `Could not read ${path} (${messageOf(error)}). ${remedy}`);
+  }
+}
+
+/**
+ * Replaces the file whole or not at all, readable by its owner alone. The package write-file-atomic
+ * does not notice a short write, and so would put half a file in place on a nearly full disk.
+ */
+export function writePrivateFile(path: string, text: string): void {
+  const target = existsSync(path) ? realpathSync(path) : path;
+  const draft = `${target}.${process.pid}.tmp`;
+  try {
+    writeFileSync(draft, text, { mode: 0o600, flush: true });
+    renameSync(draft, target);
+  } catch (error) {
+    if (existsSync(draft)) rmSync(draft);
+    const remedy = 'Check that the disk has room and that you may write to that folder.';
+    throw new HubError('SERVER_ERROR', `Could not save ${path} (${messageOf(error)}). ${remedy}`);
+  }
+}

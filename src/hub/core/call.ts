@@ -1,0 +1,79 @@
+import type { RawJson } from '../../base/json/raw-json.js';
+import type { Failure } from '../../protocol/errors.js';
+import type { Progress, Role } from '../../protocol/messages.js';
+import type { Tool } from './tool.js';
+
+export interface CallRequest {
+  readonly executionId: string;
+  readonly name: string;
+  readonly args: RawJson;
+  readonly timeoutMs?: number | undefined;
+  readonly revision?: string | undefined;
+  /** The caller's own label for the call, which its door repeats in the reply. */
+  readonly requestId?: string | number | undefined;
+}
+
+export type Outcome =
+  | { readonly failure: undefined; readonly result: RawJson }
+  /** `result` is an MCP server's own `isError` result, for callers that can take it whole. */
+  | { readonly failure: Failure; readonly result?: RawJson | undefined };
+
+/** One client of a door: a WebSocket connection, an MCP session. */
+export interface Caller {
+  readonly role: Role;
+  /** Kept by the hub. Starts at 0. */
+  callsInFlight: number;
+  /** Kept by the hub: the newest of this caller's calls, which links to the others. */
+  newestCall?: Call | undefined;
+  progressed(call: RunningCall, progress: Progress): void;
+  /** Called exactly once for each call, and before `hub.call` returns if the call is refused at once. */
+  ended(call: Call, outcome: Outcome): void;
+}
+
+/** Hears of every call, after its caller. A call that was refused has `ended` but no `started`. */
+export interface CallObserver {
+  started?(call: RunningCall): void;
+  progressed?(call: RunningCall, progress: Progress): void;
+  ended(call: Call, outcome: Outcome): void;
+}
+
+/** All that the hub knows of one call. Only the core writes to it. */
+export class Call {
+  readonly executionId: string;
+  readonly name: string;
+  readonly args: RawJson;
+  /** Set once the call is accepted. */
+  tool: Tool | undefined = undefined;
+  /** Set once the call has ended. */
+  durationMs: number | undefined = undefined;
+  timer: unknown = undefined;
+  /** Its caller's other pending calls. A list costs less for each call than a set would. */
+  older: Call | undefined = undefined;
+  newer: Call | undefined = undefined;
+
+  constructor(
+    readonly caller: Caller,
+    readonly request: CallRequest,
+    /** On the hub's monotonic clock. */
+    readonly startedAt: number,
+  ) {
+    this.executionId = request.executionId;
+    this.name = request.name;
+    this.args = request.args;
+  }
+
+  get hasEnded(): boolean {
+    return this.durationMs !== undefined;
+  }
+
+  accept(tool: Tool): RunningCall {
+    this.tool = tool;
+    return this as RunningCall;
+  }
+
+  wasAccepted(): this is RunningCall {
+    return this.tool !== undefined;
+  }
+}
+
+export type RunningCall = Call & { readonly tool: Tool };

@@ -1,0 +1,68 @@
+import { RawJson } from '../../../base/json/raw-json.js';
+import { HubError } from '../../../protocol/errors.js';
+import type { Hub } from '../../core/hub.js';
+import type { Handlers } from './handlers.js';
+
+type CallerRequest = 'execute_tool' | 'cancel_execution';
+type ProviderAnswer = 'tool_execution_completed' | 'tool_execution_failed' | 'tool_execution_status';
+
+export function callHandlers(hub: Hub): Handlers<CallerRequest | ProviderAnswer> {
+  return {
+    execute_tool(connection, { executionId, name, toolName, args, timeoutMs, revision, requestId }) {
+      const chosenName = name ?? toolName;
+      if (typeof chosenName !== 'string' || chosenName !== (toolName ?? chosenName)) {
+        throw new HubError('INVALID_MESSAGE', 'Name one tool, in "data.name" or in "data.toolName".');
+      }
+      // A failure under this id would read as the end of the sender's running call.
+      if (hub.pending.get(executionId)?.caller === connection) {
+        const message =
+          'Your call with this executionId is still running. Use a new random id for each call.';
+        throw new HubError('DUPLICATE_EXECUTION', message);
+      }
+      hub.call(connection, {
+        executionId,
+        name: chosenName,
+        args: !args || args.isNull ? RawJson.EMPTY_OBJECT : args,
+        timeoutMs: timeoutMs ?? undefined,
+        revision: revision ?? undefined,
+        requestId: requestId ?? undefined,
+      });
+    },
+
+    cancel_execution(connection, { executionId }) {
+      const call = hub.pending.get(executionId);
+      // A cancel often crosses the call's ending on the wire, which is no fault.
+      if (!call) return;
+      if (call.caller !== connection && connection.role !== 'member') {
+        throw new HubError(
+          'UNAUTHORIZED',
+          'Only its caller or a member may cancel a call. Connect with the token.',
+        );
+      }
+      hub.cancel(call);
+    },
+
+    tool_execution_completed({ provider }, { executionId, result }) {
+      const call = provider.takeAnswered(executionId);
+      if (call) hub.complete(call, result ?? RawJson.NULL);
+    },
+
+    tool_execution_failed({ provider }, { executionId, error }) {
+      const call = provider.takeAnswered(executionId);
+      const message =
+        error?.message || 'The tool failed and gave no reason. Look at the output of its provider.';
+      if (call) hub.fail(call, { code: 'TOOL_EXECUTION_FAILED', message, toolCode: error?.code });
+    },
+
+    tool_execution_status({ provider }, { executionId, status, message, progress, total }) {
+      // Only an answer ends a call; the final statuses are the hub's to send.
+      const call = status === 'running' ? provider.callFor(executionId) : undefined;
+      if (!call) return;
+      hub.progress(call, {
+        message: message ?? undefined,
+        progress: progress ?? undefined,
+        total: total ?? undefined,
+      });
+    },
+  };
+}

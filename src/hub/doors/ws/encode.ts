@@ -1,0 +1,95 @@
+// The hub's messages as text. Those that carry a payload are put together around its original text.
+import type { Text } from '../../../base/json/raw-json.js';
+import type { ErrorCode, Failure } from '../../../protocol/errors.js';
+import type { HubMessages, Progress } from '../../../protocol/messages.js';
+import type { Call, Outcome } from '../../core/call.js';
+import type { Tool } from '../../core/tool.js';
+import type { RequestIds } from './decode.js';
+import type { RequestId } from './requests.js';
+
+const STATUS_CODES: Partial<Record<ErrorCode, string>> = {
+  TOOL_NOT_FOUND: 'ERROR_100',
+  INVALID_ARGUMENTS: 'ERROR_101',
+  TIMEOUT: 'ERROR_102',
+};
+
+/** `text` as it stands between quotes. Ids seldom need escaping, and the test is cheaper than that. */
+const escaped = (text: string): string => (/[^\w.:-]/.test(text) ? JSON.stringify(text).slice(1, -1) : text);
+
+/** Each piece that a message is joined from costs time, so its fixed start is one. */
+const OPENINGS = {
+  execute_tool: '{"type":"execute_tool","data":{"executionId":"',
+  tool_execution_started: '{"type":"tool_execution_started","data":{"executionId":"',
+};
+
+/** The end of a message's `data`. */
+const closing = (requestId?: RequestId): string =>
+  requestId === undefined || requestId === null ? '}}' : `,"requestId":${JSON.stringify(requestId)}}}`;
+
+export function encode<Type extends keyof HubMessages>(
+  type: Type,
+  data: HubMessages[Type],
+  requestId?: RequestId,
+): string {
+  return JSON.stringify({
+    type,
+    data: requestId === undefined || requestId === null ? data : { ...data, requestId },
+  });
+}
+
+export function encodeError({ code, message }: Failure, { requestId, executionId }: RequestIds): string {
+  return JSON.stringify({
+    type: 'error',
+    error: { code, message },
+    data: { requestId: requestId ?? undefined, executionId },
+  });
+}
+
+function toolFields({ name, definition, source, revision }: Tool): string {
+  const { description, schema } = definition;
+  return `"name":"${escaped(name)}","description":${JSON.stringify(description)},"source":"${escaped(source.label)}","revision":"${revision}","schema":${schema.text()}`;
+}
+
+export function encodeTool(tool: Tool, requestId?: RequestId): string {
+  return `{"type":"tool_registered","data":{${toolFields(tool)}${closing(requestId)}`;
+}
+
+export function encodeTools(tools: readonly Tool[], requestId: RequestId): string {
+  const list = tools.map((tool) => `{${toolFields(tool)}}`).join(',');
+  return `{"type":"tools","data":{"tools":[${list}]${closing(requestId)}`;
+}
+
+export function encodeCall(type: keyof typeof OPENINGS, executionId: string, call: Call): Text {
+  const opening = `${OPENINGS[type]}${escaped(executionId)}","name":"${escaped(call.name)}","args":`;
+  return call.args.between(opening, '}}');
+}
+
+export function encodeEnding(
+  { executionId }: Call,
+  { failure, result }: Outcome,
+  requestId?: RequestId,
+): Text {
+  if (failure) {
+    const error = { code: failure.toolCode ?? failure.code, message: failure.message };
+    return encode('tool_execution_failed', { executionId, error }, requestId);
+  }
+  const opening = `{"type":"tool_execution_completed","data":{"executionId":"${escaped(executionId)}","result":`;
+  return result.between(opening, closing(requestId));
+}
+
+const fixedStatus = (executionId: string, fields: string): string =>
+  `{"type":"tool_execution_status","data":{"executionId":"${escaped(executionId)}${fields}`;
+
+export function encodeRunningStatus({ executionId }: Call): string {
+  return fixedStatus(executionId, '","status":"running","message":"The tool is running."}}');
+}
+
+export function encodeFinalStatus({ executionId }: Call, failure: Failure | undefined): string {
+  if (!failure) return fixedStatus(executionId, '","status":"success","message":"The tool finished."}}');
+  const code = STATUS_CODES[failure.code] ?? 'ERROR_103';
+  return encode('tool_execution_status', { executionId, status: 'failed', message: failure.message, code });
+}
+
+export function encodeProgress({ executionId }: Call, { message = '', progress, total }: Progress): string {
+  return encode('tool_execution_status', { executionId, status: 'running', message, progress, total });
+}

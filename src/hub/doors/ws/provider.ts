@@ -1,0 +1,90 @@
+import { randomUUID } from 'node:crypto';
+import type { RawJson } from '../../../base/json/raw-json.js';
+import type { Failure } from '../../../protocol/errors.js';
+import type { Role } from '../../../protocol/messages.js';
+import type { Call, RunningCall } from '../../core/call.js';
+import { ChurnMap } from '../../core/churn-map.js';
+import type { Hub } from '../../core/hub.js';
+import type { Tool, ToolSource } from '../../core/tool.js';
+import type { Outbox } from '../../net/outbox.js';
+import { encode, encodeCall } from './encode.js';
+
+/** What a provider needs of its connection. */
+export interface ProviderLink {
+  readonly role: Role;
+  readonly outbox: Outbox;
+  probe(): void;
+}
+
+const MAX_OWED_IDS = 1000;
+
+const GONE: Failure = {
+  code: 'PROVIDER_GONE',
+  message: 'The program that provides this tool has disconnected. Start it again, then repeat the call.',
+};
+
+/** A WebSocket client as the source of the tools that it registered. */
+export class Provider implements ToolSource {
+  readonly kind: Role;
+  readonly origin: string;
+  readonly label = 'provider';
+  /** By the id that the provider knows, which is the caller's unless `madeIds` has another. */
+  private readonly running = new ChurnMap<string, RunningCall>();
+  private readonly madeIds = new WeakMap<Call, string>();
+  /** Ids of ended calls that the provider may still answer. Past a bound, any id may be one. */
+  private owedIds: Set<string> | 'any' = new Set();
+
+  constructor(
+    private readonly hub: Hub,
+    readonly link: ProviderLink,
+  ) {
+    this.kind = this.origin = link.role;
+  }
+
+  refusal(args: RawJson): Failure | undefined {
+    if (this.link.outbox.unsentBytes + args.size <= this.hub.limits.maxUnsentBytes / 2) return undefined;
+    return {
+      code: 'OVERLOADED',
+      message: "The tool's provider is not keeping up with its calls. Try again shortly.",
+    };
+  }
+
+  start(call: RunningCall): void {
+    let id = call.executionId;
+    // A late answer to an earlier call must not settle this one.
+    if (this.owedIds === 'any' || this.owedIds.has(id) || this.running.get(id)) {
+      id = `hub-${randomUUID()}`;
+      this.madeIds.set(call, id);
+    }
+    this.running.set(id, call);
+    this.link.outbox.send(encodeCall('execute_tool', id, call));
+  }
+
+  abandon(call: RunningCall): void {
+    const executionId = this.madeIds.get(call) ?? call.executionId;
+    this.running.delete(executionId);
+    if (this.owedIds !== 'any' && this.owedIds.add(executionId).size > MAX_OWED_IDS) this.owedIds = 'any';
+    this.link.outbox.send(encode('cancel_execution', { executionId }));
+  }
+
+  outranked(tool: Tool): void {
+    this.hub.tools.withdraw(this, tool.name);
+  }
+
+  callFor(id: string): RunningCall | undefined {
+    return this.running.get(id);
+  }
+
+  /** The call that a final answer belongs to, if anyone still waits for it. */
+  takeAnswered(id: string): RunningCall | undefined {
+    const call = this.running.get(id);
+    if (call) this.running.delete(id);
+    else if (this.owedIds !== 'any') this.owedIds.delete(id);
+    return call;
+  }
+
+  leave(): void {
+    this.hub.tools.withdrawAll(this);
+    for (const call of this.running.values()) this.hub.fail(call, GONE);
+  }
+}

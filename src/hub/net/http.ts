@@ -1,0 +1,41 @@
+import type { Text } from '../../base/json/raw-json.js';
+
+export interface RequestHead {
+  /** In capitals. */
+  readonly method: string;
+  /** Without the query. */
+  readonly path: string;
+  /** In any of its spellings. */
+  readonly peerAddress: string;
+  /** By lower-case name. */
+  readonly headers: Readonly<Record<string, string | undefined>>;
+}
+
+export type HttpHeaders = Readonly<Record<string, string>>;
+
+/** Which piece of a message a write is. Only large messages are split. */
+type BodyPart = 'whole' | 'first' | 'middle' | 'last';
+
+/** The body of a response that is sent piece by piece. An outbox can write to it. */
+export interface BodyWire {
+  batch(writeAll: () => void): void;
+  /** Always takes the data. False asks for no more until the wire has drained. */
+  write(data: Text, part: BodyPart): boolean;
+  /** Ends the response after what has been written. */
+  end(): void;
+}
+
+/** One request and its response. Once it has closed, its methods do nothing. */
+export interface HttpExchange {
+  readonly head: RequestHead;
+  /** Called once, when the engine has taken the whole response or the connection is lost. */
+  onClose: (() => void) | undefined;
+  /** To be called before the route returns. A chunk is valid only during the call. */
+  read(onChunk: (chunk: Buffer, isLast: boolean) => void): void;
+  /** For a short body, which the engine holds however slow the reader is. */
+  respond(status: number, headers: HttpHeaders, body: Text): void;
+  /** Without a `length` the body is an event stream: an engine may put line feeds between its messages. */
+  open(status: number, headers: HttpHeaders, length: number | undefined, onDrained: () => void): BodyWire;
+  /** Drops the connection. */
+  cut(): void;
+}

@@ -1,0 +1,59 @@
+import type { Text } from '../../base/json/raw-json.js';
+import type { Limits } from '../../protocol/limits.js';
+import type { Outbox } from './outbox.js';
+
+/** From this size on, a message that waits for several readers is counted once. */
+const SHARED_FROM_BYTES = 16 * 1024;
+/** About what the heap spends on each waiting message, beyond its text. */
+const MESSAGE_OVERHEAD_BYTES = 128;
+
+/** What all outboxes share: one flush a turn, and one memory budget. */
+export class OutboxPool {
+  readonly blocked: Set<Outbox> = new Set();
+  private due: Outbox[] = [];
+  private readonly readersOf = new WeakMap<Buffer, number>();
+  private totalBytes = 0;
+
+  constructor(readonly limits: Limits) {}
+
+  flushSoon(outbox: Outbox): void {
+    if (this.due.push(outbox) === 1) setImmediate(this.flush);
+  }
+
+  retain(message: Text): void {
+    this.count(message, 1);
+    while (this.totalBytes > this.limits.maxTotalUnsentBytes) {
+      if (!this.dropFurthestBehind()) break;
+    }
+  }
+
+  release(message: Text): void {
+    this.count(message, -1);
+  }
+
+  private count(message: Text, change: 1 | -1): void {
+    if (message.length >= SHARED_FROM_BYTES && typeof message !== 'string') {
+      const before = this.readersOf.get(message) ?? 0;
+      const after = before + change;
+      if (after === 0) this.readersOf.delete(message);
+      else this.readersOf.set(message, after);
+      if (before > 0 && after > 0) return;
+    }
+    this.totalBytes += change * (message.length + MESSAGE_OVERHEAD_BYTES);
+  }
+
+  private dropFurthestBehind(): boolean {
+    let furthest: Outbox | undefined;
+    for (const outbox of [...this.blocked, ...this.due]) {
+      if (outbox.unsentBytes > (furthest?.unsentBytes ?? 0)) furthest = outbox;
+    }
+    furthest?.overrun('The hub had too much unsent data, and this client was the furthest behind.');
+    return furthest !== undefined;
+  }
+
+  private readonly flush = (): void => {
+    const { due } = this;
+    this.due = [];
+    for (const outbox of due) outbox.flush();
+  };
+}

@@ -1,0 +1,87 @@
+import { SSEClientTransport, type FetchLike } from '@modelcontextprotocol/client';
+import type { HttpConnection } from '../../../../home/servers/entry.js';
+import { LOOP_DETECTED } from '../../../../mcp/own-upstream.js';
+import type { SessionEvents } from '../link.js';
+import { Session } from '../session.js';
+import { StreamableTransport } from './streamable-transport.js';
+import { connectFailureOf, isRefreshFailure, statusOf } from './trouble.js';
+
+/** No other way of asking would get past this error. */
+function isFinal(error: unknown): boolean {
+  return (
+    [401, 403, 429, LOOP_DETECTED].includes(statusOf(error) ?? 0) ||
+    connectFailureOf(error) !== undefined ||
+    isRefreshFailure(error)
+  );
+}
+
+/** Finds the transport and the era that a URL speaks. */
+export class Dialer {
+  readonly url: URL;
+  /** The one being tried, or in use. */
+  transport: StreamableTransport | SSEClientTransport | undefined;
+  private readonly headers: Headers;
+  private isClosed = false;
+
+  constructor(
+    private readonly connection: HttpConnection,
+    private readonly fetch: FetchLike,
+    private readonly events: SessionEvents,
+  ) {
+    this.url = new URL(connection.url);
+    this.headers = new Headers(connection.headers);
+  }
+
+  get hasOwnAuthorization(): boolean {
+    return this.headers.has('authorization');
+  }
+
+  get isSse(): boolean {
+    return this.transport
+      ? this.transport instanceof SSEClientTransport
+      : this.connection.transport === 'sse';
+  }
+
+  async connect(): Promise<Session> {
+    if (this.connection.transport === 'sse') return this.open('sse', 'legacy');
+    try {
+      return await this.open('http', 'any').catch((error: unknown) => {
+        // Some older servers answer the probe for the 2026 era with a 500, or not at all.
+        if (isFinal(error) || (statusOf(error) ?? 500) < 500) throw error;
+        return this.open('http', 'legacy');
+      });
+    } catch (error) {
+      if (isFinal(error) || this.connection.transport === 'http') throw error;
+      return this.open('sse', 'legacy').catch((sseError: unknown) => {
+        this.transport = undefined;
+        throw isFinal(sseError) ? sseError : error;
+      });
+    }
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await this.transport?.close();
+  }
+
+  private async open(kind: 'http' | 'sse', era: 'legacy' | 'any'): Promise<Session> {
+    if (this.isClosed) throw new Error('The server has been stopped.');
+    const fetch: FetchLike = (url, init) => {
+      const headers = new Headers(this.headers);
+      new Headers(init?.headers).forEach((value, name) => headers.set(name, value));
+      return this.fetch(url, { ...init, headers });
+    };
+    const transport =
+      kind === 'sse' ? new SSEClientTransport(this.url, { fetch }) : new StreamableTransport(this.url, fetch);
+    this.transport = transport;
+    const session = new Session(this.events);
+    try {
+      await session.connect(transport, era);
+      return session;
+    } catch (error) {
+      // An event source would otherwise go on reconnecting.
+      await transport.close();
+      throw error;
+    }
+  }
+}

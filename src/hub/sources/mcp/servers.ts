@@ -1,0 +1,82 @@
+import { Emitter } from '../../../base/emitter.js';
+import { serverNotFound, type ServerEntry } from '../../../home/servers/entry.js';
+import type { ServerStatus } from '../../../protocol/messages.js';
+import type { ResourcesAndPrompts } from '../../core/resources.js';
+import type { ServerDirectory } from '../../core/servers.js';
+import type { ServerContext } from './attempt.js';
+import { AllServersResources } from './resources/all-servers.js';
+import { Server } from './server.js';
+
+/** All configured MCP servers, as a source of tools, resources and prompts. */
+export class McpServers implements ServerDirectory {
+  readonly changed: Emitter = new Emitter();
+  readonly resourcesAndPrompts: ResourcesAndPrompts;
+  private readonly shelves: AllServersResources;
+  /** In config order. */
+  private configured: Server[] = [];
+  /** Also the removed ones that are still closing, so that a name that comes back waits for its old child. */
+  private readonly byName = new Map<string, Server>();
+  /** Servers that have gained or lost a name since the last report. */
+  private readonly contested = new Set<string>();
+  private isStopped = false;
+
+  constructor(private readonly context: ServerContext) {
+    this.resourcesAndPrompts = this.shelves = new AllServersResources(context.hub.limits, context.logger);
+    context.hub.tools.changed.listen(({ before, after }) => {
+      if (!before || !after || before.source === after.source) return;
+      if (this.contested.size === 0) queueMicrotask(() => this.reportContested());
+      this.contested.add(before.source.label).add(after.source.label);
+    });
+  }
+
+  list(): ServerStatus[] {
+    return this.configured.map((server) => server.status());
+  }
+
+  /** Starts, stops and restarts whatever differs from `entries`. Waits for none of it. */
+  apply(entries: readonly ServerEntry[]): void {
+    if (this.isStopped) return;
+    const before = this.configured;
+    const after = entries.map(({ name }) => this.byName.get(name) ?? this.create(name));
+    this.configured = after;
+    for (const server of before) if (!after.includes(server)) void this.remove(server);
+    after.forEach((server, index) => (server.tools.order = index));
+    this.context.hub.tools.reorder();
+    this.shelves.arrange(after);
+    after.forEach((server, index) => server.configure(entries[index]!));
+    if (after.some((server, index) => server !== before[index])) this.changed.emit();
+  }
+
+  restart(name: string): void {
+    const server = this.configured.find((candidate) => candidate.name === name);
+    if (server) return server.restart();
+    throw serverNotFound(
+      name,
+      this.configured.map((other) => other.name),
+    );
+  }
+
+  /** Resolves when every child has gone. */
+  async stop(): Promise<void> {
+    this.isStopped = true;
+    this.configured = [];
+    await Promise.all(Array.from(this.byName.values(), (server) => server.stop('The hub is shutting down.')));
+  }
+
+  private create(name: string): Server {
+    const server = new Server(name, this.context);
+    server.changed.listen(() => this.isStopped || this.changed.emit());
+    this.byName.set(name, server);
+    return server;
+  }
+
+  private async remove(server: Server): Promise<void> {
+    await server.stop('It has been removed from config.json.');
+    if (!this.configured.includes(server)) this.byName.delete(server.name);
+  }
+
+  private reportContested(): void {
+    for (const server of this.configured) if (this.contested.has(server.tools.label)) server.report();
+    this.contested.clear();
+  }
+}

@@ -1,0 +1,194 @@
+// Loaded lazily, and after the children have been started, because the SDK is large.
+import {
+  Client,
+  ProtocolError,
+  type Progress,
+  type Request,
+  type RequestOptions,
+  type ServerCapabilities,
+  type StandardSchemaV1,
+  type SubscriptionFilter,
+  type Tool,
+  type Transport,
+} from '@modelcontextprotocol/client';
+import type { Unsubscribe } from '../../../base/emitter.js';
+import { isObject, type JsonObject } from '../../../base/json/values.js';
+import { VERSION } from '../../../base/package.js';
+import { METHOD_NOT_FOUND } from '../../../mcp/rpc.js';
+import { MAX_TIMER_MS } from '../../../protocol/limits.js';
+import type { ListedTool, ListKind, SessionEvents } from './link.js';
+
+/** The member of a list's page that holds its items. */
+const LIST_MEMBERS = {
+  'tools/list': 'tools',
+  'prompts/list': 'prompts',
+  'resources/list': 'resources',
+  'resources/templates/list': 'resourceTemplates',
+} as const;
+/** Checking even `initialize` would build all of the SDK's schemas, and refuse a server that gives no version. */
+const UNCHECKED = new Set([
+  ...Object.keys(LIST_MEMBERS),
+  'initialize',
+  'tools/call',
+  'prompts/get',
+  'resources/read',
+  'completion/complete',
+]);
+const MAX_PAGES = 1000;
+/** A server that stays silent on the probe for the 2026 era is then tried in the 2025 era. */
+const PROBE_TIMEOUT_MS = 15_000;
+const LISTEN_AGAIN_MS = 1000;
+const LIST_KINDS: readonly ListKind[] = ['tools', 'resources', 'prompts'];
+
+function asSent(method: string): StandardSchemaV1<unknown, JsonObject> {
+  const member = (LIST_MEMBERS as Record<string, string | undefined>)[method];
+  const validate = (result: unknown): { value: JsonObject } => {
+    const { resultType: _, ...value } = result as JsonObject;
+    if (!member) return { value };
+    const items = Array.isArray(value[member]) ? value[member].filter(isObject) : [];
+    // Some servers end a list with null or "".
+    return { value: { [member]: items, nextCursor: value.nextCursor || undefined } };
+  };
+  return { '~standard': { version: 1, vendor: 'mcp-hub', validate } };
+}
+
+/** Takes results as they come: the SDK would refuse a whole list for one flaw, or a result after its tool has run. */
+class RelayClient extends Client {
+  override request(request: Request, ...rest: unknown[]): Promise<never> {
+    const tail = UNCHECKED.has(request.method) ? [asSent(request.method), rest.at(-1)] : rest;
+    return super.request(request, ...(tail as [StandardSchemaV1<never>, RequestOptions]));
+  }
+
+  get envelope(): JsonObject | undefined {
+    return this._outboundMetaEnvelope();
+  }
+}
+
+/** What MCP means, in either era, over any transport. */
+export class Session {
+  private readonly client: RelayClient;
+  private sdkWarnings: string[] = [];
+
+  constructor(private readonly events: SessionEvents) {
+    this.client = new RelayClient(
+      { name: 'mcp-hub', version: VERSION },
+      {
+        versionNegotiation: { mode: 'auto', probe: { timeoutMs: PROBE_TIMEOUT_MS } },
+        listMaxPages: MAX_PAGES,
+        logger: { warn: (text) => void this.sdkWarnings.push(String(text).replace('[mcp-sdk] ', '')) },
+      },
+    );
+    for (const method of UNCHECKED) this.client.acceptResultType(method, 'complete');
+    this.client.fallbackNotificationHandler = async ({ method, params }) => {
+      const kind = LIST_KINDS.find((name) => method === `notifications/${name}/list_changed`);
+      if (kind) events.listChanged(kind);
+      else if (method === 'notifications/resources/updated') events.resourceUpdated(String(params?.uri));
+    };
+  }
+
+  get capabilities(): ServerCapabilities {
+    return this.client.getServerCapabilities() ?? {};
+  }
+
+  /** The `_meta` that every request must carry. Undefined in the 2025 era. */
+  get envelope(): JsonObject | undefined {
+    return this.client.envelope;
+  }
+
+  /** The owner bounds the whole start, so no step has a timeout of its own. */
+  async connect(transport: Transport, era: 'legacy' | 'any'): Promise<void> {
+    await this.client.connect(transport, {
+      timeout: MAX_TIMER_MS,
+      prior: era === 'legacy' ? { kind: 'legacy' } : undefined,
+    });
+    const kinds = LIST_KINDS.filter((kind) => this.capabilities[kind]?.listChanged);
+    if (!this.envelope || kinds.length === 0) return;
+    const filter = Object.fromEntries(kinds.map((kind) => [`${kind}ListChanged`, true]));
+    this.keepListening(filter, () => kinds.forEach((kind) => this.events.listChanged(kind)));
+  }
+
+  /** `warnings` name the tools that the protocol tells a client to leave out. */
+  async listTools(timeout: number): Promise<{ tools: JsonObject[]; warnings: string[] }> {
+    this.sdkWarnings = [];
+    const tools = await this.list('tools', timeout);
+    return { tools, warnings: this.sdkWarnings };
+  }
+
+  /** Every page. Empty if the server has no such list. */
+  async list(member: ListKind | 'resourceTemplates', timeout: number): Promise<JsonObject[]> {
+    const method = (
+      {
+        tools: 'listTools',
+        prompts: 'listPrompts',
+        resources: 'listResources',
+        resourceTemplates: 'listResourceTemplates',
+      } as const
+    )[member];
+    try {
+      const list: JsonObject = await this.client[method](undefined, { timeout, cacheMode: 'bypass' });
+      return list[member] as JsonObject[];
+    } catch (error) {
+      if (error instanceof ProtocolError && error.code === METHOD_NOT_FOUND) return [];
+      throw error;
+    }
+  }
+
+  request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
+    return this.client.request({ method, params }, options);
+  }
+
+  /** The hub's own deadline ends the call, through `signal`. */
+  callTool(
+    { name, inputSchema }: ListedTool,
+    args: JsonObject,
+    signal: AbortSignal,
+    onprogress: (progress: Progress) => void,
+  ): Promise<JsonObject> {
+    // The input schema says which arguments go into headers. Without an output schema the result is not judged.
+    const toolDefinition = { name, inputSchema } as Tool;
+    const options = { toolDefinition, signal, onprogress, timeout: MAX_TIMER_MS };
+    return this.client.callTool({ name, arguments: args }, options);
+  }
+
+  /** Rejects unless the server answers, be it with an error. */
+  async ping(timeout: number): Promise<void> {
+    try {
+      await (this.envelope ? this.client.discover({ timeout }) : this.client.ping({ timeout }));
+    } catch (error) {
+      if (!(error instanceof ProtocolError)) throw error;
+    }
+  }
+
+  async subscribe(uri: string, timeout: number): Promise<Unsubscribe> {
+    if (!this.capabilities.resources?.subscribe) return () => {};
+    if (this.envelope) {
+      return new Promise((resolve) => {
+        const stop = this.keepListening(
+          { resourceSubscriptions: [uri] },
+          () => this.events.resourceUpdated(uri),
+          () => resolve(stop),
+        );
+      });
+    }
+    await this.client.subscribeResource({ uri }, { timeout });
+    return () => void this.client.unsubscribeResource({ uri }, { timeout }).catch(() => {});
+  }
+
+  /** Holds a 2026-era stream of notices open. `catchUp` makes up for those that a gap may have lost. */
+  private keepListening(filter: SubscriptionFilter, catchUp: () => void, onTried?: () => void): Unsubscribe {
+    const stopped = new AbortController();
+    const listen = async (isFirst: boolean): Promise<void> => {
+      if (stopped.signal.aborted || !this.client.transport) return;
+      try {
+        const stream = await this.client.listen(filter, { signal: stopped.signal }).finally(onTried);
+        if (!isFirst) catchUp();
+        await stream.closed;
+      } catch (error) {
+        if (error instanceof ProtocolError) return;
+      }
+      setTimeout(() => void listen(false), LISTEN_AGAIN_MS).unref();
+    };
+    void listen(true);
+    return () => stopped.abort();
+  }
+}

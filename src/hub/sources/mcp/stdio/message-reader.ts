@@ -1,0 +1,43 @@
+import type { RawJson } from '../../../../base/json/raw-json.js';
+import { readJson } from '../../../../base/json/read.js';
+import { isObject, type JsonObject } from '../../../../base/json/values.js';
+import { LineSplitter } from '../../../../base/text/line-splitter.js';
+import type { Limits } from '../../../../protocol/limits.js';
+
+/** A JSON-RPC message whose `result` has not been parsed. */
+export interface RawMessage extends JsonObject {
+  readonly result?: RawJson;
+}
+
+export interface MessageHandlers {
+  message(message: RawMessage, depth: number): void;
+  /** A line that is no JSON-RPC, such as a log line. */
+  noise(line: Buffer): void;
+  /** `id` is that of the request which the dropped message answered. */
+  oversize(id: number | string): void;
+}
+
+const RAW_FIELDS = { keys: ['result'] };
+const VERSION_MEMBER = String.raw`"jsonrpc"\s*:\s*"2\.0"`;
+const ID_MEMBER = String.raw`"id"\s*:\s*(0|[1-9]\d*|"[\w:-]*")`;
+// Only at either end of a message is an "id" certain to be its own, and not part of the result.
+const ID_FIRST = new RegExp(
+  String.raw`^\s*\{\s*(?:${VERSION_MEMBER}\s*,\s*)?${ID_MEMBER}\s*,\s*(?:${VERSION_MEMBER}\s*,\s*)?"(?:result|error)"`,
+);
+const ID_LAST = new RegExp(String.raw`,\s*${ID_MEMBER}\s*(?:,\s*${VERSION_MEMBER}\s*)?\}\s*$`);
+
+/** Reads a child's output as messages. A line that is too long costs one answer, not the connection. */
+export function messageReader(limits: Limits, handlers: MessageHandlers): LineSplitter {
+  return new LineSplitter(limits.maxMessageBytes, {
+    line(bytes) {
+      const reading = readJson(bytes, RAW_FIELDS);
+      if (typeof reading !== 'string' && isObject(reading.value) && reading.value.jsonrpc === '2.0')
+        handlers.message(reading.value, reading.depth);
+      else handlers.noise(bytes);
+    },
+    oversize(head, tail) {
+      const id = (ID_FIRST.exec(head) ?? ID_LAST.exec(tail))?.[1];
+      if (id !== undefined) handlers.oversize(JSON.parse(id) as number | string);
+    },
+  });
+}

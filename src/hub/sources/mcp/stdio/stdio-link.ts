@@ -1,0 +1,172 @@
+import { mkdirSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
+import { messageOf } from '../../../../base/errors.js';
+import { isObject } from '../../../../base/json/values.js';
+import { ProcessTree } from '../../../../base/platform/process-tree.js';
+import type { Home } from '../../../../home/home.js';
+import type { StdioConnection } from '../../../../home/servers/entry.js';
+import { planLaunch } from '../../../../home/servers/launch.js';
+import { INSTANCE_VARIABLE, saysOwnUpstream } from '../../../../mcp/own-upstream.js';
+import { INTERNAL_ERROR } from '../../../../mcp/rpc.js';
+import type { RunningCall } from '../../../core/call.js';
+import { tooLarge } from '../answers.js';
+import { Outage, type Link, type LinkOwner, type ListedTool } from '../link.js';
+import type { Session } from '../session.js';
+import { LineWriter } from './line-writer.js';
+import { messageReader, type RawMessage } from './message-reader.js';
+import { OutputTail } from './output-tail.js';
+import { StdioCalls } from './stdio-calls.js';
+
+/** A child's exit and the end of its output come in either order, and a grandchild can hold back the second. */
+const LAST_WORDS_MS = 250;
+/** A server on the official SDK closes its input on a longer message. */
+const USUAL_MESSAGE_LIMIT = 10 * 1024 * 1024;
+const LINE_FEED = Buffer.from('\n');
+
+/** A server that is a child process. */
+export class StdioLink implements Link {
+  readonly transport = 'stdio';
+  private readonly tree: ProcessTree;
+  private readonly writer: LineWriter;
+  private readonly calls: StdioCalls;
+  private readonly output: OutputTail;
+  /** The SDK's end of the pipes. */
+  private channel: Transport | undefined;
+  private isClosed = false;
+
+  /** Starts the child at once. */
+  constructor(
+    connection: StdioConnection,
+    private readonly owner: LinkOwner,
+    home: Home,
+  ) {
+    const launch = planLaunch(connection, home);
+    if ('problem' in launch) throw new Outage('failed', owner.secrets.hide(launch.problem));
+    if (connection.cwd === undefined) mkdirSync(launch.cwd, { recursive: true, mode: 0o700 });
+    const env = { ...launch.env, [INSTANCE_VARIABLE]: owner.instanceId };
+    this.tree = new ProcessTree(launch.program, launch.args, { env, cwd: launch.cwd });
+    const { child } = this.tree;
+    child.on('error', (error) => owner.lost(this.cannotRun(error)));
+    this.writer = new LineWriter(child.stdin);
+    this.calls = new StdioCalls(owner, this.writer);
+    this.output = new OutputTail(owner.secrets);
+
+    const reader = messageReader(owner.hub.limits, {
+      message: (message, depth) => this.calls.receive(message, depth) || this.deliver(message),
+      noise: (line) => this.output.add(Buffer.concat([line, LINE_FEED])),
+      oversize: (id) => this.refuseOversize(id),
+    });
+    child.stdout.on('data', (chunk: Buffer) => reader.push(chunk));
+    child.stderr.on('data', (chunk: Buffer) => this.output.add(chunk));
+    const ended = (): void => owner.lost(this.ending());
+    const endSoon = (): void => void delay(LAST_WORDS_MS, 0, { ref: false }).then(() => setImmediate(ended));
+    child.on('close', ended).on('exit', endSoon);
+    child.stdout.on('end', endSoon).on('error', endSoon);
+    child.stderr.on('error', () => {});
+  }
+
+  get unsentBytes(): number {
+    return this.writer.unsentBytes;
+  }
+
+  /**
+   * Opens with `initialize`, and probes for the 2026 era only if that is refused. Many older servers
+   * exit or fall silent on the probe, whereas a newer one must answer, so no timeout has to guess.
+   */
+  async connect(): Promise<Session> {
+    const { Session } = await import('../session.js');
+    let session = new Session(this.owner);
+    try {
+      await session.connect(this.openChannel(), 'legacy');
+    } catch (error) {
+      const wasRefused = isObject(error) && typeof error.code === 'number';
+      if (!wasRefused || saysOwnUpstream(messageOf(error))) throw error;
+      session = new Session(this.owner);
+      await session.connect(this.openChannel(), 'any');
+    }
+    this.calls.useEnvelope(session.envelope);
+    return session;
+  }
+
+  diagnose(error: unknown): Outage {
+    const detail = this.owner.secrets.quote(messageOf(error));
+    if (saysOwnUpstream(detail)) return new Outage('failed', detail);
+    const cause = `It started, but did not answer as an MCP server should (${detail}). Check its README, or update it.`;
+    return new Outage('retrying', [cause, this.startProgress()].filter(Boolean).join(' '));
+  }
+
+  startProgress(): string | undefined {
+    const lines = this.output.lastLines('running');
+    return lines ? `Its output so far:\n${lines}` : undefined;
+  }
+
+  call(call: RunningCall, tool: ListedTool): void {
+    this.calls.send(call, tool.name);
+  }
+
+  abandon(call: RunningCall): void {
+    this.calls.abandon(call);
+  }
+
+  close(reason: string): Promise<void> {
+    this.isClosed = true;
+    this.calls.failAll({ code: 'PROVIDER_GONE', message: reason });
+    void this.channel?.close();
+    this.writer.flush();
+    return this.tree.end();
+  }
+
+  /** Closing it leaves the child running. The SDK knows a stdio transport by `pid` and `stderr`. */
+  private openChannel(): Transport {
+    if (this.isClosed) throw new Error('The server has stopped.');
+    const channel: Transport & { pid: unknown; stderr: null } = {
+      pid: this.tree.child.pid,
+      stderr: null,
+      start: async () => {},
+      send: async (message) => this.writer.write(`${JSON.stringify(message)}\n`),
+      close: async () => channel.onclose?.(),
+    };
+    return (this.channel = channel);
+  }
+
+  private deliver(message: RawMessage): void {
+    const parsed = message.result ? { ...message, result: message.result.parse() } : message;
+    try {
+      this.channel?.onmessage?.(parsed as JSONRPCMessage);
+    } catch {
+      // The SDK serialises a message that it does not expect, and a deeply nested one overflows the stack.
+    }
+  }
+
+  private refuseOversize(id: number | string): void {
+    const failure = tooLarge(this.owner);
+    if (this.calls.fail(id, failure)) return;
+    this.deliver({ jsonrpc: '2.0', id, error: { code: INTERNAL_ERROR, message: failure.message } });
+  }
+
+  private cannotRun(error: NodeJS.ErrnoException): Outage {
+    const remedy = 'Run its command in a terminal to see what it lacks.';
+    return new Outage('failed', `Its program could not be run (${error.code ?? error.name}). ${remedy}`);
+  }
+
+  private ending(): Outage {
+    const { exitCode, signalCode } = this.tree.child;
+    const what =
+      exitCode !== null
+        ? `It exited with code ${exitCode}.`
+        : signalCode
+          ? `It was ended by the signal ${signalCode}.`
+          : 'It closed its output.';
+    const advice = this.calls.hasArgumentsOver(USUAL_MESSAGE_LIMIT)
+      ? 'a call of over 10 MiB was under way, which many servers cannot take, so send less at once'
+      : 'if this goes on, check its entry against its README';
+    const cause = `${what} A running hub starts it again by itself; ${advice}.`;
+    const lines = this.output.lastLines('ended');
+    if (!lines) return new Outage('retrying', cause);
+    const message = `${cause} Its last output:\n${lines}`;
+    // Once it has been called, its output may quote arguments.
+    const forLog = this.calls.hasSentAny ? `${cause} The failed calls carry its last output.` : message;
+    return new Outage('retrying', message, forLog);
+  }
+}

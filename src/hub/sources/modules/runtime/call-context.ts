@@ -1,0 +1,63 @@
+import { clip } from '../../../../base/text/clip.js';
+import type { Progress } from '../../../../protocol/messages.js';
+import { Report } from '../frames.js';
+import { MAX_MESSAGE_LENGTH } from './error-text.js';
+import { flush, report } from './reports.js';
+
+/** More would only be a loop flooding every client. */
+const MAX_PROGRESS_PER_SECOND = 100;
+
+const finite = (value: unknown): number | undefined => (Number.isFinite(value) ? Number(value) : undefined);
+
+function asProgress(update: unknown): Progress {
+  const fields = typeof update === 'object' ? update : { message: update };
+  const { message, progress, total } = (fields ?? {}) as Record<string, string | number | undefined>;
+  return {
+    message: message === undefined ? undefined : clip(String(message), MAX_MESSAGE_LENGTH),
+    progress: finite(progress),
+    total: finite(total),
+  };
+}
+
+/** One call that has begun. */
+export class Execution {
+  hasEnded = false;
+  private controller: AbortController | undefined;
+  private secondStartedAt = -Infinity;
+  private progressThisSecond = 0;
+
+  constructor(readonly id: number) {}
+
+  /** Made on first use: it costs more than all the rest of a call. */
+  get signal(): AbortSignal {
+    return (this.controller ??= new AbortController()).signal;
+  }
+
+  abort(): void {
+    this.hasEnded = true;
+    (this.controller ??= new AbortController()).abort();
+  }
+
+  progress(update: unknown): void {
+    const now = performance.now();
+    if (now - this.secondStartedAt >= 1000) [this.secondStartedAt, this.progressThisSecond] = [now, 0];
+    if (this.hasEnded || ++this.progressThisSecond > MAX_PROGRESS_PER_SECOND) return;
+    report(Report.progress, this.id, asProgress(update));
+    flush();
+  }
+}
+
+export interface CallContext {
+  readonly signal: AbortSignal;
+  readonly progress: (update?: unknown) => void;
+}
+
+/** The second argument of `execute`. */
+export function contextOf(execution: Execution): CallContext {
+  return {
+    get signal() {
+      return execution.signal;
+    },
+    progress: (update) => execution.progress(update),
+  };
+}

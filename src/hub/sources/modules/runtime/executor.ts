@@ -1,0 +1,121 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { ErrorCode } from '../../../../protocol/errors.js';
+import type { Limits } from '../../../../protocol/limits.js';
+import { Report } from '../frames.js';
+import { contextOf, Execution } from './call-context.js';
+import { errorText } from './error-text.js';
+import type { ToolExports } from './load.js';
+import { flush, report } from './reports.js';
+
+function refuseCollections(_key: string, value: unknown): unknown {
+  if (value instanceof Map || value instanceof Set) throw new Error('it holds a Map or a Set');
+  return value;
+}
+
+/** `JSON.stringify` writes a Map or Set as `{}`. Looking for them is slow, so it waits for that sign. */
+function asJson(result: unknown): string {
+  const json = JSON.stringify(result) ?? 'null';
+  return json.includes('{}') ? JSON.stringify(result, refuseCollections) : json;
+}
+
+/** Runs a module's calls in the order they came, and reports how each ends. */
+export class Executor {
+  private served: { readonly tool: ToolExports; readonly limits: Limits } | undefined;
+  private readonly queued = new Map<number, Buffer>();
+  private readonly running = new Map<number, Execution>();
+  /** Tells whose timer or listener it was that threw. */
+  private readonly current = new AsyncLocalStorage<Execution>();
+  private isDraining = false;
+
+  serve(tool: ToolExports, limits: Limits): void {
+    this.served = { tool, limits };
+    this.drainSoon();
+  }
+
+  enqueue(id: number, args: Buffer): void {
+    this.queued.set(id, args);
+    this.drainSoon();
+  }
+
+  abort(id: number): void {
+    const execution = this.running.get(id);
+    this.queued.delete(id);
+    this.running.delete(id);
+    if (execution) this.current.run(execution, () => execution.abort());
+    report(Report.responsive);
+  }
+
+  /** For an error that nothing caught. It fails the call that it came from, or all if that is unknown. */
+  caught(error: unknown): void {
+    const culprit = this.current.getStore();
+    report(Report.tainted);
+    for (const execution of culprit ? [culprit] : this.running.values()) {
+      this.fail(execution, errorText(error));
+    }
+  }
+
+  private drainSoon(): void {
+    if (this.isDraining || !this.served) return;
+    this.isDraining = true;
+    setImmediate(() => this.drain());
+  }
+
+  private drain(): void {
+    this.isDraining = false;
+    for (const [id, args] of this.queued) {
+      this.queued.delete(id);
+      const execution = new Execution(id);
+      this.running.set(id, execution);
+      // With the last call's result, which would be lost if this one looped.
+      report(Report.began, id);
+      flush();
+      this.current.run(execution, () => this.execute(execution, args));
+      if (execution.hasEnded) continue;
+      // Most async functions are done within the turn. That too is reported before the next call begins.
+      setImmediate(() => execution.hasEnded || report(Report.responsive));
+      if (this.queued.size > 0) this.drainSoon();
+      return;
+    }
+    flush();
+  }
+
+  private execute(execution: Execution, args: Buffer): void {
+    const fail = (error: unknown): void => this.fail(execution, errorText(error));
+    try {
+      const value = this.served!.tool.execute(JSON.parse(args.toString()), contextOf(execution));
+      if (typeof (value as PromiseLike<unknown> | null)?.then !== 'function') this.complete(execution, value);
+      else Promise.resolve(value).then((result) => this.complete(execution, result), fail);
+    } catch (error) {
+      fail(error);
+    }
+  }
+
+  private complete(execution: Execution, result: unknown): void {
+    const { maxMessageBytes } = this.served!.limits;
+    let body: string;
+    try {
+      body = `{"result":${asJson(result)}}`;
+    } catch (error) {
+      const remedy = 'Return only text, numbers, true, false, null, arrays and plain objects.';
+      return this.fail(
+        execution,
+        `The tool's result cannot be sent as JSON (${errorText(error)}). ${remedy}`,
+      );
+    }
+    const bytes = Buffer.byteLength(body);
+    if (bytes <= maxMessageBytes) return this.end(execution, Report.completed, body);
+    const message = `The tool's result has ${bytes} bytes, and the limit is ${maxMessageBytes}. Ask for less, or raise limits.maxMessageBytes.`;
+    this.fail(execution, message, 'MESSAGE_TOO_LARGE');
+  }
+
+  private fail(execution: Execution, message: string, code: ErrorCode = 'TOOL_EXECUTION_FAILED'): void {
+    this.end(execution, Report.failed, { code, message });
+  }
+
+  private end(execution: Execution, kind: number, body: string | object): void {
+    if (execution.hasEnded) return;
+    execution.hasEnded = true;
+    this.running.delete(execution.id);
+    report(kind, execution.id, body);
+  }
+}

@@ -1,0 +1,161 @@
+// The one WebSocket client, for the CLI and the extension. It needs neither Node nor a DOM.
+import { CloseCode } from './errors.js';
+import type { Exchanges, ExecutionStatus, HubMessages, ReplyTo, WireError } from './messages.js';
+
+/** The part of a WebSocket that browsers and the `ws` package share. */
+export interface ClientSocket {
+  send(text: string): void;
+  close(): void;
+  addEventListener(type: 'message', listener: (event: { data: unknown }) => void): void;
+  addEventListener(type: 'close', listener: (event: Closure) => void): void;
+  addEventListener(type: 'error', listener: () => void): void;
+}
+
+export interface Closure {
+  readonly code: number;
+  readonly reason: string;
+}
+
+export interface CallOptions {
+  revision?: string;
+  timeoutMs?: number;
+  /** Aborting cancels the call at the hub, which then fails it with `CANCELLED`. */
+  signal?: AbortSignal;
+  onStatus?: (status: ExecutionStatus) => void;
+}
+
+/** `code` is the hub's or the tool's, or `REFUSED` or `DISCONNECTED`. */
+export class ClientError extends Error {
+  readonly code: string | number;
+
+  constructor({ code, message }: WireError) {
+    super(message);
+    this.code = code;
+  }
+}
+
+interface Incoming {
+  type: keyof HubMessages | 'error';
+  data?: { requestId?: string; executionId?: string; error?: WireError; result?: unknown };
+  error?: WireError;
+}
+
+interface Waiter {
+  resolve(value: unknown): void;
+  reject(error: ClientError): void;
+  onStatus?: CallOptions['onStatus'];
+}
+
+/** Gets the message's `data`, and its whole text for those who need numbers exactly as sent. */
+type Listener<Data> = (data: Data, text: string) => void;
+
+const WELCOME_TIMEOUT_MS = 10_000;
+
+export const tokenProtocols = (token: string): string[] => ['mcp-hub', `bearer.${token}`];
+
+/** Without a code, asks the hub to print a new one. */
+export const pairingProtocols = (code?: string): string[] => [
+  'mcp-hub',
+  code === undefined ? 'pair' : `pair.${code.replace(/[^A-Za-z0-9]/g, '')}`,
+];
+
+/** `crypto.randomUUID` is missing on plain-http pages. */
+export function randomId(): string {
+  return Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join('');
+}
+
+function closureError({ code, reason }: Closure): ClientError {
+  if (code === CloseCode.Refused) return new ClientError({ code: 'REFUSED', message: reason });
+  const message = reason || 'The connection to the hub is closed. Check that the hub is running.';
+  return new ClientError({ code: 'DISCONNECTED', message });
+}
+
+/** One connection. To reconnect, make another. */
+export class HubClient {
+  /** Rejects with `REFUSED` or `DISCONNECTED`. Wait for it before sending anything. */
+  readonly welcome: Promise<HubMessages['welcome']>;
+  readonly closed: Promise<Closure>;
+  private closure: Closure | undefined;
+  /** By `requestId`, which for a call is its `executionId`. */
+  private readonly waiters = new Map<string, Waiter>();
+  private readonly listeners = new Map<string, Set<Listener<never>>>();
+
+  constructor(private readonly socket: ClientSocket) {
+    socket.addEventListener('message', (event) => this.receive(String(event.data)));
+    // A close event follows every error, and says as much.
+    socket.addEventListener('error', () => {});
+    this.closed = new Promise((resolve) => {
+      socket.addEventListener('close', ({ code, reason }) => {
+        this.closure = { code, reason };
+        for (const waiter of this.waiters.values()) waiter.reject(closureError(this.closure));
+        this.waiters.clear();
+        resolve(this.closure);
+      });
+    });
+    const silence = setTimeout(() => socket.close(), WELCOME_TIMEOUT_MS);
+    this.welcome = new Promise<HubMessages['welcome']>((resolve, reject) => {
+      this.on('welcome', resolve);
+      void this.closed.then((closure) => reject(closureError(closure)));
+    }).finally(() => clearTimeout(silence));
+  }
+
+  /** Hears every message of a type, replies included. */
+  on<Type extends keyof HubMessages>(type: Type, listener: Listener<HubMessages[Type]>): void {
+    const listeners = this.listeners.get(type) ?? new Set();
+    this.listeners.set(type, listeners.add(listener));
+  }
+
+  request<Type extends keyof Exchanges>(type: Type, data: Exchanges[Type]['data']): Promise<ReplyTo<Type>> {
+    const requestId = randomId();
+    return this.exchange(requestId, JSON.stringify({ type, data: { ...data, requestId } })) as Promise<
+      ReplyTo<Type>
+    >;
+  }
+
+  /** `argsJson` must be valid JSON. It is sent as it is, so large integers keep their digits. */
+  async callWithJson(name: string, argsJson: string, options: CallOptions): Promise<unknown> {
+    const { revision, timeoutMs, signal, onStatus } = options;
+    const executionId = randomId();
+    if (signal?.aborted) throw new ClientError({ code: 'CANCELLED', message: 'The call was cancelled.' });
+    const fields = JSON.stringify({ executionId, requestId: executionId, name, revision, timeoutMs });
+    const text = `{"type":"execute_tool","data":{"args":${argsJson},${fields.slice(1)}}`;
+    const cancel = (): void => this.cancel(executionId);
+    signal?.addEventListener('abort', cancel);
+    try {
+      return await this.exchange(executionId, text, onStatus);
+    } finally {
+      signal?.removeEventListener('abort', cancel);
+    }
+  }
+
+  /** A member may cancel anyone's call. */
+  cancel(executionId: string): void {
+    if (!this.closure) this.socket.send(JSON.stringify({ type: 'cancel_execution', data: { executionId } }));
+  }
+
+  close(): void {
+    this.socket.close();
+  }
+
+  private exchange(requestId: string, text: string, onStatus?: Waiter['onStatus']): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      if (this.closure) throw closureError(this.closure);
+      this.socket.send(text);
+      this.waiters.set(requestId, { resolve, reject, onStatus });
+    });
+  }
+
+  private receive(text: string): void {
+    const { type, data = {}, error = data.error } = JSON.parse(text) as Incoming;
+    for (const listener of this.listeners.get(type) ?? []) listener(data as never, text);
+    if (type === 'tool_execution_status') {
+      return this.waiters.get(data.executionId!)?.onStatus?.(data as ExecutionStatus);
+    }
+    const waiter = data.requestId === undefined ? undefined : this.waiters.get(data.requestId);
+    if (!waiter) return;
+    this.waiters.delete(data.requestId!);
+    if (error) waiter.reject(new ClientError(error));
+    else if (type === 'tool_execution_completed') waiter.resolve(data.result);
+    else waiter.resolve({ ...data, requestId: undefined });
+  }
+}

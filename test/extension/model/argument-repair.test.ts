@@ -1,0 +1,59 @@
+import t from 'tap';
+import { portableSchema } from '../../../src/extension/model/portable-schema.js';
+import { repairArguments } from '../../support/repair.js';
+
+const schema = {
+  type: 'object',
+  properties: {
+    count: { type: 'integer' },
+    loud: { type: 'boolean' },
+    tags: { type: 'array', items: { type: 'string' } },
+    points: { type: 'array', items: { type: 'object', properties: { x: { type: 'number' } } } },
+    size: { enum: ['auto', 1, 2] },
+    note: { type: 'string' },
+    either: { type: ['string', 'number', 'null'] },
+    'filter[name]': { type: 'object' },
+  },
+};
+const repair = (args: unknown) => repairArguments(args, schema);
+
+void t.test('no arguments, however spelt, are an empty object', async (t) => {
+  for (const args of ['', ' ', null, undefined, '{}', 'null']) t.strictSame(repair(args), {});
+});
+
+void t.test('text becomes the type that the schema asks for', async (t) => {
+  const sent = { count: '5', loud: 'True', tags: '["5"]', points: ['{"x":"1.5"}'], size: '2' };
+  const meant = { count: 5, loud: true, tags: ['5'], points: [{ x: 1.5 }], size: 2 };
+  t.strictSame(repair(sent), meant);
+  t.strictSame(repair(JSON.stringify(JSON.stringify(sent))), meant);
+});
+
+void t.test('a field that takes strings is never touched', async (t) => {
+  for (const text of ['5', '', 'null', '["a"]', '{"a":1}', ' padded ']) {
+    const args = { note: text, either: text, tags: [text], unknown: text };
+    t.strictSame(repair(args), args);
+  }
+});
+
+void t.test('null or "" for an optional field that cannot take it means "left out"', async (t) => {
+  t.strictSame(repair({ count: '', loud: null, note: null, either: null }), { either: null });
+  t.strictSame(repairArguments({ count: null }, { ...schema, required: ['count'] }), { count: null });
+});
+
+void t.test('what has no sure meaning is left for the hub to refuse', async (t) => {
+  for (const count of ['five', '0x10', '[5]', true]) {
+    t.strictSame(repair({ count, tags: 'a, b' }), { count, tags: 'a, b' });
+  }
+  t.equal(repair('{"count":'), '{"count":');
+});
+
+void t.test('a renamed key gets its name back', async (t) => {
+  const renamed = Object.keys((portableSchema(schema) as any).properties).at(-1)!;
+  t.match(renamed, /^filter_name_/);
+  t.strictSame(repair({ [renamed]: '{"a":"1"}' }), { 'filter[name]': { a: '1' } });
+});
+
+void t.test("a tool's own _as_json parameter is left alone", async (t) => {
+  const args = { _as_json: '{"a":1}' };
+  t.strictSame(repairArguments(args, { properties: { _as_json: { type: 'string' } } }), args);
+});

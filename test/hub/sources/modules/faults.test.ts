@@ -1,0 +1,112 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { moduleSource, startWithModules, writeFiles } from '../../../support/modules.js';
+import { isRunning } from '../../../support/processes.js';
+import { eventually } from '../../../support/wait.js';
+
+const { folder, caller } = await startWithModules(
+  t,
+  {
+    'bystander.js': moduleSource('bystander', '() => process.pid'),
+    'run.js': moduleSource(
+      'run',
+      '({ code }, { signal, progress }) => eval(code)',
+      `const fs = require('fs');
+       const pause = () => new Promise((resolve) => setTimeout(resolve, 10));
+       const until = async (file) => { while (!fs.existsSync(file)) await pause(); return file; };
+       const nap = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);`,
+    ),
+  },
+  { config: { limits: { maxModuleMemoryBytes: 256 * 2 ** 20, moduleIdleMs: 600_000 } } },
+);
+const run = (code: string, fields = {}) => caller.call('run', { code }, fields);
+const bystanderPid = (await caller.call('bystander')).result;
+
+/** Resolves once the code is running. */
+async function begin(code: string) {
+  const ending = run(`progress(process.pid); ${code}`);
+  const { executionId, message } = (await caller.next('tool_execution_status')).data;
+  return { ending, pid: Number(message), cancel: () => caller.send('cancel_execution', { executionId }) };
+}
+
+const CRASHES: Record<string, [code: string, message: RegExp]> = {
+  exits: ['process.exit(7)', /run\.js exited with status 7/],
+  'throws from a timer': ['new Promise(() => setTimeout(() => { throw new Error("late"); }))', /^late$/],
+  'leaves a rejection unhandled': ['Promise.reject(new Error("loose")); new Promise(() => {})', /^loose$/],
+  'fills the heap': ['for (const all = []; ; ) all.push(Array(3e7).fill(1.5))', /256 MiB of memory/],
+  'fills buffers': ['const all = Array.from({ length: 6 }, () => Buffer.alloc(5e7, 1)); nap()', /256 MiB/],
+};
+for (const [what, [code, message]] of Object.entries(CRASHES)) {
+  await t.test(`a module that ${what} fails its call and works on the next`, async (t) => {
+    t.match(await run(code), { error: { code: 'TOOL_EXECUTION_FAILED', message } });
+    t.match(await run('1'), { result: 1 });
+  });
+}
+
+const BLOCKS = {
+  loops: 'for (;;);',
+  'loops after an await': 'pause().then(() => { for (;;); })',
+  'blocks in a native call': 'require("crypto").pbkdf2Sync("a", "b", 2e9, 64, "sha512")',
+};
+for (const [what, code] of Object.entries(BLOCKS)) {
+  await t.test(`a module that ${what} is ended once its call has timed out`, async (t) => {
+    const { result: pid } = await run('process.pid');
+    t.match(await run(code, { timeoutMs: 1000 }), { error: { code: 'TIMEOUT' } });
+    t.match(await run('1'), { result: 1 });
+    await eventually(() => !isRunning(pid));
+  });
+}
+
+await t.test('a module that loops between calls is replaced', async (t) => {
+  await run('setTimeout(() => { fs.writeFileSync("looping", ""); nap(); }, 20); 0');
+  await eventually(() => existsSync(join(folder, 'looping')));
+  t.match(await run('1'), { result: 1 });
+});
+
+await t.test('calls before and behind a crash get their results, and run once', async (t) => {
+  const counted = 'fs.appendFileSync("runs", "x"); Promise.resolve(fs.statSync("runs").size)';
+  const endings = await Promise.all(
+    [counted, 'process.kill(process.pid, 9)', counted].map((code) => run(code)),
+  );
+  t.match(endings, [{ result: 1 }, { error: { code: 'TOOL_EXECUTION_FAILED' } }, { result: 2 }]);
+});
+
+await t.test("one call's uncaught error spares the call beside it", async (t) => {
+  const beside = await begin('until("first")');
+  t.match(await run(CRASHES['throws from a timer']![0]), { error: { message: 'late' } });
+  writeFiles(folder, { first: '' });
+  t.match(await beside.ending, { result: 'first' });
+  await eventually(() => !isRunning(beside.pid));
+});
+
+await t.test('an abort listener that throws spares the call beside it', async (t) => {
+  const beside = await begin('until("second")');
+  const faulty = await begin('signal.onabort = () => { throw new Error("rude"); }; new Promise(() => {})');
+  faulty.cancel();
+  await eventually(async () => (await run('process.pid')).result !== beside.pid);
+  writeFiles(folder, { second: '' });
+  t.match(await beside.ending, { result: 'second' });
+});
+
+await t.test('a timeout behind a long synchronous call does not end that call', async (t) => {
+  const busy = await begin('while (!fs.existsSync("third")) nap(10); "finished"');
+  // The busy process is passed over once it has ignored a cancel for a while.
+  const { result: otherPid } = await eventually(async () => {
+    const ending = await run('process.pid', { timeoutMs: 500 });
+    return ending.result && ending;
+  });
+  t.not(otherPid, busy.pid);
+  writeFiles(folder, { third: '' });
+  t.match(await busy.ending, { result: 'finished' });
+});
+
+await t.test('a call that is stuck behind a cancelled loop is told so', async (t) => {
+  const beside = await begin('until("never")');
+  (await begin('nap()')).cancel();
+  t.match(await beside.ending, { error: { message: /stuck in another call/ } });
+});
+
+await t.test('the other module noticed none of this', async (t) => {
+  t.equal((await caller.call('bystander')).result, bystanderPid);
+});
