@@ -4,14 +4,7 @@ import { VERSION } from '../base/package.js';
 import type { CallOptions } from './call.js';
 import type { StartOptions } from './embedded/start.js';
 import { addMcpCommands } from './mcp/commands.js';
-import {
-  parseTimeout,
-  subcommand,
-  withClientOptions,
-  withExamples,
-  withHomeOption,
-  type ClientOptions,
-} from './options.js';
+import { parseTimeout, subcommand, withClientOptions, withExamples, withHomeOption, type ClientOptions } from './options.js';
 import { addServerCommands } from './server/commands.js';
 import type { TokenOptions } from './token.js';
 import { commandFirst } from './word-order.js';

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import t from 'tap';
 import { packagePath } from '../../src/base/package.js';
+import { containing, fits } from '../support/fits.js';
 import { cleanEnvironment } from '../support/hub.js';
 import { chart } from './chart.js';
 import { Replies } from './clients/replies.js';
@@ -25,7 +26,7 @@ void t.test(
 );
 
 void t.test('an unknown row is answered with the known ones', async (t) => {
-  t.match(bench('websocket:tiny'), { status: 2, stderr: /websocket: small/ });
+  fits(t, bench('websocket:tiny'), { status: 2, stderr: /websocket: small/ });
 });
 
 void t.test('a wrong or repeated reply fails the run', async (t) => {
@@ -44,7 +45,10 @@ void t.test('a wrong or repeated reply fails the run', async (t) => {
 
 void t.test('a near miss reads as a miss', async (t) => {
   t.equal(times(2.499), '2.49x');
-  t.match(growthLines([{ ms: 1 }, { ms: 10.01 }], { ms: 'Case' })[0]!.cells.slice(3), ['10.1x', 'missed']);
+  fits(t, growthLines([{ ms: 1 }, { ms: 10.01 }], { ms: 'Case' })[0]!.cells.slice(3), [
+    '10.1x',
+    '10x at most: **missed**',
+  ]);
 });
 
 void t.test('bars are drawn to one scale', async (t) => {
@@ -52,5 +56,5 @@ void t.test('bars are drawn to one scale', async (t) => {
   const svg = chart([{ title: 'Calls', ratios }]);
   const [short, long] = [...svg.matchAll(/width="(\d+)" height="18"/g)].map((match) => Number(match[1]));
   t.equal(long, 2 * short!);
-  t.match(svg, '&lt;10');
+  fits(t, svg, containing('&lt;10'));
 });

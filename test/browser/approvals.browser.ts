@@ -1,6 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { fits } from '../support/fits.js';
 import { eventually } from '../support/wait.js';
 import { startChatStage } from './support/chat-stage.js';
 import { openSection, press, shows } from './support/panel.js';
@@ -71,7 +72,7 @@ await t.test('quick withdrawals all count, and unknown fields stay', async (t) =
     .getByRole('button', { name: /^Withdraw (one|two)$/ })
     .evaluateAll((buttons: HTMLElement[]) => buttons.forEach((button) => button.click()));
   await eventually(() => readJson(file).approvals.length === 1);
-  t.match(readJson(file), { version: 1, later: '龍', approvals: [{ name: 'three' }] });
+  fits(t, readJson(file), { version: 1, later: '龍', approvals: [{ name: 'three' }] });
 });
 
 await t.test(

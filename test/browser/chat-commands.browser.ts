@@ -1,5 +1,6 @@
 import type { Route } from 'playwright-core';
 import t from 'tap';
+import { containing, fits } from '../support/fits.js';
 import { eventually } from '../support/wait.js';
 import { startChatStage } from './support/chat-stage.js';
 import { EVERYTHING_SERVER } from './support/panel.js';
@@ -110,7 +111,11 @@ await t.test(
     t.strictSame(await tab.inTavern(({ chatMetadata }) => chatMetadata.variables ?? {}), {});
     await page.locator('#send_textarea').pressSequentially('/tools-invoke parameters={} descr');
     await page.locator('.autoComplete .item', { hasText: 'described' }).waitFor();
-    t.match(await page.locator('.autoComplete .item', { hasText: 'described' }).innerText(), 'img id=');
+    fits(
+      t,
+      await page.locator('.autoComplete .item', { hasText: 'described' }).innerText(),
+      containing('img id='),
+    );
     t.notOk(await page.evaluate('window.ran'));
     await page.fill('#send_textarea', '');
 
@@ -124,7 +129,11 @@ await t.test(
 
 await t.test('tool names complete, with their descriptions as text', async (t) => {
   await page.locator('#send_textarea').pressSequentially('/mcp-call mirr');
-  t.match(await page.locator('.autoComplete .item', { hasText: 'mirror' }).innerText(), 'img src=x');
+  fits(
+    t,
+    await page.locator('.autoComplete .item', { hasText: 'mirror' }).innerText(),
+    containing('img src=x'),
+  );
   t.notOk(await page.evaluate('window.ran'));
   await page.keyboard.press('Tab');
   await page.keyboard.type(' count=7 | /echo');

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { containing, fits } from '../support/fits.js';
 import { eventually } from '../support/wait.js';
 import { startChatStage } from './support/chat-stage.js';
 
@@ -23,7 +24,7 @@ for (const stream_openai of [false, true]) {
     t.equal(model.toolResults.length, 3);
     for (const text of model.toolResults) t.match(text, /^.{100,}\n\[Cut here/);
     t.strictSame(model.offeredTools, ['get']);
-    t.match(await toast('was cut').innerText(), 'get');
+    fits(t, await toast('was cut').innerText(), containing('get'));
   });
 }
 
@@ -97,7 +98,7 @@ await t.test('images show in the chat and reach the model as images', async (t) 
   await tab.setCompletionSettings({ media_inlining: true });
   await converse('Draw', { name: 'get' });
   t.strictSame(imagesSent(), [url]);
-  t.match(model.toolResults, [/Image 2 could not be read[^]*\[Image 1[^]*not shown: audio\/wav/]);
+  fits(t, model.toolResults, [/Image 2 could not be read[^]*\[Image 1[^]*not shown: audio\/wav/]);
   t.notOk(model.toolResults[0]!.includes(data));
   await page.locator('#chat img.mes_img[src*="mcp-hub"]').waitFor();
 

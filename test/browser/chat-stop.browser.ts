@@ -1,4 +1,5 @@
 import t from 'tap';
+import { fits } from '../support/fits.js';
 import { eventually } from '../support/wait.js';
 import { startChatStage } from './support/chat-stage.js';
 
@@ -33,7 +34,7 @@ async function stopAndGoOn(t: any, replies: string[] = []) {
   t.equal(model.requests.length, 1);
   t.equal(quickRuns, 0);
   await converse('Go on', { name: 'quick' }, ...replies);
-  t.match(model.toolResults, [/stopped/, /stopped/, 'quick 1']);
+  fits(t, model.toolResults, [/stopped/, /stopped/, 'quick 1']);
 }
 
 for (const stream_openai of [false, true]) {
@@ -76,7 +77,7 @@ for (const stream_openai of [false, true]) {
         t.strictSame(await messages(), before, 'nor into its file');
         t.equal(model.requests.length, requests);
         await converse('Normal again', { name: 'quick' });
-        t.match(model.toolResults, [/^quick/]);
+        fits(t, model.toolResults, [/^quick/]);
       },
     );
   }

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { containing, fits } from '../support/fits.js';
 import { eventually } from '../support/wait.js';
 import { startChatStage } from './support/chat-stage.js';
 
@@ -34,11 +35,11 @@ for (const stream_openai of [false, true]) {
       ],
     );
     t.equal(model.lastRequest.stream, stream_openai);
-    t.match(model.offeredTools, [/^_3d_view_\w+$/, /^roll$/]);
+    fits(t, model.offeredTools, [/^_3d_view_\w+$/, /^roll$/]);
     t.notMatch(JSON.stringify(model.lastRequest.tools), 'additionalProperties');
     t.strictSame(received.splice(0), [{ sides: 6, label: '7' }]);
     t.strictSame(model.toolResults.slice(0, 2), ['You rolled 4', 'a view']);
-    t.match(model.toolResults.slice(2), [/sides.*integer/, /not valid JSON/]);
+    fits(t, model.toolResults.slice(2), [/sides.*integer/, /not valid JSON/]);
     const lastCalls = model.lastRequest.messages.findLast((message: any) => message.tool_calls).tool_calls;
     t.equal(lastCalls[1].function.arguments, '{}', 'broken JSON stays out of the history');
   });
@@ -48,7 +49,7 @@ await t.test('a tool that is off is not sent and does not run', async (t) => {
   await switchOff('roll');
   await converse('Roll', { name: 'roll' });
   t.notOk(model.offeredTools.includes('roll'));
-  t.match(model.toolResults, [/switched off/]);
+  fits(t, model.toolResults, [/switched off/]);
   t.strictSame(received, []);
 
   const markChat = (isOwn: boolean) =>
@@ -119,13 +120,13 @@ await t.test('a double click does not allow the next call too', async (t) => {
   }
   await choose('Deny');
   await turn;
-  t.match(model.toolResults.slice(-2), ['run 1', 'denied']);
+  fits(t, model.toolResults.slice(-2), ['run 1', 'denied']);
   await provider.request('unregister_tool', { name: 'ask' });
 });
 
 await t.test('the last round is explained to the user and the model', async (t) => {
   await converse('Loop', ...Array.from({ length: 5 }, () => ({ name: 'roll' })));
-  t.match(await toast('all 5 rounds').innerText(), 'Tool Call Recurse Limit');
+  fits(t, await toast('all 5 rounds').innerText(), containing('Tool Call Recurse Limit'));
   t.match(model.toolResults.at(-1), /No more tools/);
   await converse('Next');
   t.equal(model.toolResults.at(-1), 'You rolled 4');
@@ -137,7 +138,7 @@ await t.test('another extension keeps its tool', async (t) => {
   );
   await converse('Roll', { name: 'roll' });
   t.strictSame(model.toolResults, ['theirs']);
-  t.match(await toast('Another extension').innerText(), 'roll');
+  fits(t, await toast('Another extension').innerText(), containing('roll'));
   await tab.inTavern((context) => context.unregisterFunctionTool('roll'));
   await converse('Roll', { name: 'roll' });
   t.equal(model.toolResults.at(-1), 'You rolled 4');
@@ -173,7 +174,7 @@ await t.test('a renamed character keeps their tool set', async (t) => {
   await store({ characters: { [avatar]: { on: [], off: ['roll'] } } });
   await stage.script('/rename-char chats=false Sera');
   await converse('Renamed');
-  t.match(model.offeredTools, { length: 1, 0: /^_3d_view/ });
+  fits(t, model.offeredTools, { length: 1, 0: /^_3d_view/ });
 });
 
 await t.test('in a group, each speaker has their own tools', async (t) => {
@@ -182,6 +183,6 @@ await t.test('in a group, each speaker has their own tools', async (t) => {
   await converse('Both roll', { name: 'roll' }, 'First done', { name: 'roll' });
   const hadRoll = model.requests.map(({ tools }) => tools.some((tool: any) => tool.function.name === 'roll'));
   t.strictSame(hadRoll, [true, true, false, false]);
-  t.match(model.toolResults, ['You rolled 4', /switched off/]);
+  fits(t, model.toolResults, ['You rolled 4', /switched off/]);
   t.strictSame(tab.errors, []);
 });

@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import t from 'tap';
 import { WebSocketServer } from 'ws';
+import { fits } from '../support/fits.js';
 import { startHub, temporaryFolder } from '../support/hub.js';
 import { freePort } from '../support/ports.js';
 import { eventually } from '../support/wait.js';
@@ -45,7 +46,7 @@ await t.test('from install to a tool call: the code, then one button', async (t)
   await tab.startTurn('Roll for me.');
   await page.getByText('Always allow', { exact: true }).click();
   await tab.untilReply('Rolled.');
-  t.match(model.toolResults, [/42/]);
+  fits(t, model.toolResults, [/42/]);
 });
 
 await t.test('a message sent while the hub is off brings up a notice', async (t) => {
@@ -145,7 +146,7 @@ await t.test('it sets the log level and the port, and follows the hub there', as
     async () => (await panel.getByLabel('Hub address').inputValue()) === `ws://localhost:${port}`,
   );
   await shows(settings, 'Saved.');
-  t.match(JSON.parse(readFileSync(join(home, 'config.json'), 'utf8')), { port, logLevel: 'debug' });
+  fits(t, JSON.parse(readFileSync(join(home, 'config.json'), 'utf8')), { port, logLevel: 'debug' });
 
   await hub.stop();
   await tab.untilState('offline');

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import t from 'tap';
 import { packagePath } from '../../src/base/package.js';
+import { containing, fits } from '../support/fits.js';
 import { temporaryFolder } from '../support/hub.js';
 import { eventually } from '../support/wait.js';
 import { EVERYTHING_SERVER, expand, openSection, openTool, press, shows } from './support/panel.js';
@@ -35,7 +36,7 @@ await t.test('tools show their token cost and schema, and can be searched', asyn
   const dice = await openTool(panel, 'roll_dice');
   await shows(dice, /^\d+ tokens$/);
   await dice.getByText('Schema').click();
-  t.match(JSON.parse(await dice.locator('pre').innerText()), { properties: { notation: {} } });
+  fits(t, JSON.parse(await dice.locator('pre').innerText()), { properties: { notation: {} } });
   await search.fill('DICE');
   await eventually(async () => (await listed()) === 'roll_dice');
   await search.fill('nothing like it');
@@ -77,7 +78,7 @@ await t.test('a tool can be tried, by fields or as JSON, and its text stays text
   await probe.getByLabel('loud').selectOption('true');
   await press(probe, 'Run');
   const { text, data } = await provider.next('execute_tool');
-  t.match(text.replaceAll(' ', ''), '{"text":"007","id":9007199254740993,"loud":true}');
+  fits(t, text.replaceAll(' ', ''), containing('{"text":"007","id":9007199254740993,"loud":true}'));
   provider.send('tool_execution_completed', { executionId: data.executionId, result: `Got ${HTML}` });
   await shows(probe, `Got ${HTML}`);
 
@@ -197,7 +198,7 @@ await t.test('a server is added with JSON and a code, then switched, restarted a
   page.once('dialog', (dialog) => void dialog.accept());
   await press(typo!, 'Remove');
   await typo!.waitFor({ state: 'detached' });
-  t.match((await watcher.request('list_servers')).data.servers, [{ name: 'everything', state: 'disabled' }]);
+  fits(t, (await watcher.request('list_servers')).data.servers, [{ name: 'everything', state: 'disabled' }]);
 });
 
 await t.test('it works by keyboard, and every control has a name', async (t) => {

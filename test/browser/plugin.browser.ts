@@ -5,6 +5,7 @@ import type { WebSocket } from 'playwright-core';
 import t from 'tap';
 import { outputOf } from '../install/programs.js';
 import { trackHubPid } from '../plugin/support/hub-pid.js';
+import { fits } from '../support/fits.js';
 import { temporaryFolder } from '../support/hub.js';
 import { Peer } from '../support/peer.js';
 import { isRunning } from '../support/processes.js';
@@ -62,9 +63,9 @@ await t.test('a production install builds it, and leaves the clone ready for the
 
 await t.test("the relay is behind SillyTavern's login, which does not replace the token", async (t) => {
   t.equal((await fetch(`${tavern.url}/api/plugins/mcp-hub/status`)).status, 401);
-  t.match(await new Peer(relayUrl).closed, { code: 1006 });
+  fits(t, await new Peer(relayUrl).closed, { code: 1006 });
   const loggedIn = new Peer(relayUrl, [], { auth: `${login.username}:${login.password}` });
-  t.match(await loggedIn.closed, { code: 4401, reason: /needs its token/ });
+  fits(t, await loggedIn.closed, { code: 4401, reason: /needs its token/ });
 });
 
 await t.test("the extension finds the relay, and pairs with the code on SillyTavern's console", async (t) => {

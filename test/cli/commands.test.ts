@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { containing, fits } from '../support/fits.js';
 import { Command, ENGINES, run, startHub, temporaryFolder } from '../support/hub.js';
 import { freePort } from '../support/ports.js';
 import { eventually } from '../support/wait.js';
@@ -41,7 +42,7 @@ await t.test('against a running hub', async (t) => {
   await t.test('large integers keep their digits', async (t) => {
     const command = hub.cli(['call', 'raw', 'count=9007199254740993']);
     const { text, data } = await provider.next('execute_tool');
-    t.match(text, '{"count":9007199254740993}');
+    fits(t, text, containing('{"count":9007199254740993}'));
     provider.socket.send(
       `{"type":"tool_execution_completed","data":{"executionId":"${data.executionId}","result":[9007199254740995]}}`,
     );
@@ -49,21 +50,21 @@ await t.test('against a running hub', async (t) => {
   });
 
   await t.test('a failed call exits 1, wrong usage 2', async (t) => {
-    t.match(await hub.cli(['call', 'echo', 'count=five']), { status: 1, stderr: /"count" must be integer/ });
-    t.match(await hub.cli(['call', 'none', '--json']), { status: 1, stdout: /"code": "TOOL_NOT_FOUND"/ });
-    t.match(await hub.cli(['call', 'echo', '{text:hi}']), { status: 2, stderr: /key=value is safer/ });
-    t.match(await hub.cli(['call', 'echo', 'words']), {
+    fits(t, await hub.cli(['call', 'echo', 'count=five']), { status: 1, stderr: /"count" must be integer/ });
+    fits(t, await hub.cli(['call', 'none', '--json']), { status: 1, stdout: /"code": "TOOL_NOT_FOUND"/ });
+    fits(t, await hub.cli(['call', 'echo', '{text:hi}']), { status: 2, stderr: /key=value is safer/ });
+    fits(t, await hub.cli(['call', 'echo', 'words']), {
       status: 2,
       stderr: /not key=value. This tool takes text=/,
     });
   });
 
   await t.test('status and tools', async (t) => {
-    t.match((await hub.cli(['status'])).stdout, new RegExp(`Port +${hub.port} \\(locked by --port\\)`));
+    fits(t, (await hub.cli(['status'])).stdout, new RegExp(`Port +${hub.port} \\(locked by --port\\)`));
     t.match((await hub.cli(['tools'])).stdout, /^echo +provider +Repeats \\u001b\[31mall$/m);
     const listed = JSON.parse((await hub.cli(['tools', '--json', '--url', `localhost:${hub.port}`])).stdout);
     t.strictSame(listed.find(({ name }: { name: string }) => name === 'echo').schema, schema);
-    t.match(await hub.cli(['status'], { env: { MCP_HUB_TOKEN: 'wrong' } }), {
+    fits(t, await hub.cli(['status'], { env: { MCP_HUB_TOKEN: 'wrong' } }), {
       status: 1,
       stderr: /refused.*--home/,
     });
@@ -71,15 +72,15 @@ await t.test('against a running hub', async (t) => {
 
   await t.test('options may stand before the command', async (t) => {
     const home = ['--home', hub.home];
-    t.match(await run([...home, 'status']), { status: 0, stdout: `${hub.port}` });
-    t.match(await run([`--home=${hub.home}`, 'call', 'say', 'text=a=b']), { status: 0, stdout: /^a=b\n$/ });
-    t.match(await run(['--json', 'server', ...home, 'list']), { status: 0, stdout: /^\[\]\n$/ });
-    t.match(await run(['--url', 'tools', 'statsu']), {
+    fits(t, await run([...home, 'status']), { status: 0, stdout: containing(`${hub.port}`) });
+    fits(t, await run([`--home=${hub.home}`, 'call', 'say', 'text=a=b']), { status: 0, stdout: /^a=b\n$/ });
+    fits(t, await run(['--json', 'server', ...home, 'list']), { status: 0, stdout: /^\[\]\n$/ });
+    fits(t, await run(['--url', 'tools', 'statsu']), {
       status: 2,
       stderr: /'statsu'[^]*Did you mean status/,
     });
-    t.match(await run(['--hme', hub.home, 'status']), { status: 2, stderr: /unknown option '--hme'/ });
-    t.match(await run(['--port', '5006']), { status: 2, stderr: /^Usage: mcp-hub[^]*start/ });
+    fits(t, await run(['--hme', hub.home, 'status']), { status: 2, stderr: /unknown option '--hme'/ });
+    fits(t, await run(['--port', '5006']), { status: 2, stderr: /^Usage: mcp-hub[^]*start/ });
   });
 
   await t.test('a port in use is one clear message', async (t) => {
@@ -93,13 +94,13 @@ await t.test('against a running hub', async (t) => {
         '--engine',
         engine,
       ]);
-      t.match(second, { status: 1, stderr: /^Port \d+ is already in use.*another port\.\n$/ });
+      fits(t, second, { status: 1, stderr: /^Port \d+ is already in use.*another port\.\n$/ });
     }
   });
 
   await t.test('the hub is found again after a second one with its home folder has stopped', async (t) => {
     await (await startHub(t, { home: hub.home })).stop();
-    t.match(await eventually(async () => (await hub.cli(['status'])).stdout), `${hub.port}`);
+    fits(t, await eventually(async () => (await hub.cli(['status'])).stdout), containing(`${hub.port}`));
   });
 
   await t.test('watch follows calls until the hub goes', async (t) => {
@@ -117,28 +118,28 @@ await t.test('against a running hub', async (t) => {
 await t.test('a first start lists and rolls dice at once', async (t) => {
   const hub = await startHub(t, { home: join(temporaryFolder(t), 'new') });
   t.strictSame((await (await hub.guest([])).toolNames()).toSorted(), ['current_time', 'roll_dice']);
-  t.match(await hub.cli(['call', 'roll_dice', 'notation=2d6']), { status: 0, stdout: /"total": \d+/ });
+  fits(t, await hub.cli(['call', 'roll_dice', 'notation=2d6']), { status: 0, stdout: /"total": \d+/ });
 });
 
 await t.test('a hub that is not running', async (t) => {
   const home = temporaryFolder(t);
   const expected = { status: 1, stdout: /^$/, stderr: /^The hub is not running.*"mcp-hub start".*\n$/ };
-  t.match(await run(['status', '--home', home]), expected);
-  t.match(await run(['tools', '--home', home, '--url', `ws://127.0.0.1:${await freePort()}`]), expected);
+  fits(t, await run(['status', '--home', home]), expected);
+  fits(t, await run(['tools', '--home', home, '--url', `ws://127.0.0.1:${await freePort()}`]), expected);
 });
 
 await t.test('wrong usage and a bad config exit 2', async (t) => {
   const home = temporaryFolder(t);
-  t.match(await run(['start', '--home', home, '--port', 'many']), {
+  fits(t, await run(['start', '--home', home, '--port', 'many']), {
     status: 2,
     stderr: /--port "many" must be a whole/,
   });
-  t.match(await run(['start', '--home', home, '--host', 'localhost:5005']), { status: 2, stderr: /no port/ });
-  t.match(await run(['strat']), { status: 2, stderr: /Did you mean start/ });
+  fits(t, await run(['start', '--home', home, '--host', 'localhost:5005']), { status: 2, stderr: /no port/ });
+  fits(t, await run(['strat']), { status: 2, stderr: /Did you mean start/ });
   writeFileSync(join(home, 'config.json'), '{\n  "prot": 5005\n}');
-  t.match(await run(['start', '--home', home]), {
+  fits(t, await run(['start', '--home', home]), {
     status: 2,
     stderr: /line 2.*"prot" is not a setting.*port/,
   });
-  t.match(await run(['call', '--help']), { status: 0, stdout: /Examples:\n {2}mcp-hub call roll_dice/ });
+  fits(t, await run(['call', '--help']), { status: 0, stdout: /Examples:\n {2}mcp-hub call roll_dice/ });
 });

@@ -2,6 +2,7 @@ import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { shellWord } from '../../src/base/platform/shell-word.js';
+import { containing, fits } from '../support/fits.js';
 import { run, startHub } from '../support/hub.js';
 import { freePort, occupyPort } from '../support/ports.js';
 import { configHome } from '../support/server-entries.js';
@@ -12,7 +13,7 @@ const doctor = (...args: string[]) => run(['doctor', '--home', home.folder, ...a
 await t.test('before the first start, all is well and nothing is made', async (t) => {
   const folder = join(home.folder, 'new');
   const result = await run(['doctor', '--home', folder], { env: { MCP_HUB_PORT: String(await freePort()) } });
-  t.match(result, { status: 0, stdout: /Node\.js[^]*mcp-hub start[^]*Engine: [^]*is free[^]*No problems/ });
+  fits(t, result, { status: 0, stdout: /Node\.js[^]*mcp-hub start[^]*Engine: [^]*is free[^]*No problems/ });
   t.notOk(existsSync(folder));
 });
 
@@ -31,10 +32,11 @@ await t.test('each fault comes with its remedy', async (t) => {
   });
   const { status, stdout } = await doctor('--json');
   t.equal(status, 1);
-  t.match(
+  fits(
+    t,
     JSON.parse(stdout).filter(({ check }: any) => check === 'port' || check === 'server'),
     [
-      { verdict: 'problem', details: [/already in use/] },
+      { verdict: 'problem', details: [/already in use/, /set by "port"/] },
       { verdict: 'ok' },
       { verdict: 'problem', details: [/"uvx" was not found[^]*astral/] },
       { verdict: 'problem', details: [/HUB_TEST_UNSET is not set/] },
@@ -46,7 +48,7 @@ await t.test('each fault comes with its remedy', async (t) => {
 
 await t.test('a broken config is named by its line', async (t) => {
   write('{\n  "port": 5005\n  "host": "localhost"\n}');
-  t.match(await doctor(), { status: 2, stdout: /PROBLEM[^]*line 3, column 3: a comma is missing/ });
+  fits(t, await doctor(), { status: 2, stdout: /PROBLEM[^]*line 3, column 3: a comma is missing/ });
 });
 
 await t.test(
@@ -56,7 +58,7 @@ await t.test(
     write({ port: 0 });
     chmodSync(home.folder, 0o755);
     chmodSync(home.config, 0o644);
-    t.match(await doctor(), { status: 0, stdout: `Run: chmod 600 ${shellWord(home.config)}\n` });
+    fits(t, await doctor(), { status: 0, stdout: containing(`Run: chmod 600 ${shellWord(home.config)}\n`) });
   },
 );
 
@@ -66,7 +68,7 @@ await t.test('a hub that could not move to the configured port', async (t) => {
   const hub = await startHub(t, { config: { port: 0 }, args: [] });
   hub.writeConfig({ port });
   await hub.logged(/stays where it is/);
-  t.match(await hub.cli(['doctor']), { status: 1, stdout: `asks for port ${port}` });
+  fits(t, await hub.cli(['doctor']), { status: 1, stdout: containing(`asks for port ${port}`) });
 });
 
 await t.test('a Node.js that is too old is named, by any command', async (t) => {
@@ -75,8 +77,8 @@ await t.test('a Node.js that is too old is named, by any command', async (t) => 
     const env = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(preload)}` };
     return run([command, '--home', home.folder], { env });
   };
-  t.match(await runOn('18.20.0', 'doctor'), { status: 1, stderr: /^Node.js 18.20.0 is too old.*20\.19/ });
-  t.match(await runOn('20.9.0', 'start'), { status: 1, stdout: /^$/, stderr: /is too old/ });
+  fits(t, await runOn('18.20.0', 'doctor'), { status: 1, stderr: /^Node.js 18.20.0 is too old.*20\.19/ });
+  fits(t, await runOn('20.9.0', 'start'), { status: 1, stdout: /^$/, stderr: /is too old/ });
   for (const version of ['20.19.0', '100.0.0'])
-    t.match((await runOn(version, 'doctor')).stdout, new RegExp(`^ok +Node.js ${version}`));
+    fits(t, (await runOn(version, 'doctor')).stdout, new RegExp(`^ok +Node.js ${version}`));
 });

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { fits } from '../support/fits.js';
 import { run, startHub, temporaryFolder } from '../support/hub.js';
 
 const env = { MCP_HUB_TOKEN: 'from-the-variable' };
@@ -6,14 +7,14 @@ const env = { MCP_HUB_TOKEN: 'from-the-variable' };
 await t.test('a token that the running hub does not use is not printed', async (t) => {
   const home = temporaryFolder(t);
   const hub = await startHub(t, { home, env });
-  t.match(await hub.cli(['tools']), { status: 0, stderr: /only what a guest sees.*MCP_HUB_TOKEN/ });
+  fits(t, await hub.cli(['tools']), { status: 0, stderr: /only what a guest sees.*MCP_HUB_TOKEN/ });
 
   // The first makes the file, and the second finds it.
   for (const args of [['token'], ['token'], ['token', '--rotate']]) {
     const stderr = /does not use the token in .*If it was started with the variable MCP_HUB_TOKEN/;
-    t.match(await hub.cli(args), { status: 1, stdout: /^$/, stderr });
+    fits(t, await hub.cli(args), { status: 1, stdout: /^$/, stderr });
   }
-  t.match(await hub.cli(['token'], { env: { MCP_HUB_TOKEN: 'another' } }), {
+  fits(t, await hub.cli(['token'], { env: { MCP_HUB_TOKEN: 'another' } }), {
     status: 1,
     stdout: /^$/,
     stderr: /this terminal's variable MCP_HUB_TOKEN/,

@@ -1,6 +1,7 @@
 import { existsSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { fits } from '../support/fits.js';
 import { startHub } from '../support/hub.js';
 
 const hub = await startHub(t, { config: { mcpServers: { a: { command: 'no-such-program' } } } });
@@ -14,7 +15,7 @@ await t.test('while edits wait for the lock the hub serves on, and they keep the
   );
   const setting = editor.request('change_settings', { logLevel: 'warn' });
   for (const client of [editor, other])
-    t.match((await client.request('list_servers')).data.servers, [{ state: 'failed' }]);
+    fits(t, (await client.request('list_servers')).data.servers, [{ state: 'failed' }]);
   rmSync(lock);
   const states = (await Promise.all(edits)).map(({ data }) => data.servers[0].state);
   t.same(states, ['disabled', 'failed', 'disabled']);

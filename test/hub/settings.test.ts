@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { onEachEngine } from '../support/engines.js';
+import { fits } from '../support/fits.js';
 import { startHub, type TestHub } from '../support/hub.js';
 import { Peer } from '../support/peer.js';
 import { freePort, occupyPort } from '../support/ports.js';
@@ -18,7 +19,7 @@ await onEachEngine(
       await member.provide('waiting');
       member.send('execute_tool', { executionId: 'w', name: 'waiting' });
       const status = await statusOf(member);
-      t.match(status, {
+      fits(t, status, {
         clients: 1,
         callsInFlight: 1,
         port: hub.port,
@@ -46,7 +47,7 @@ await onEachEngine(
       await eventually(() => loggedIds().includes('debug'));
       t.strictSame(loggedIds(), ['info', 'debug']);
       t.match(savedConfig(hub), /"logLevel": "debug"/);
-      t.match((await member.request('change_settings', { logLevel: 'loud' })).error, {
+      fits(t, (await member.request('change_settings', { logLevel: 'loud' })).error, {
         message: /debug, info/,
       });
     },
@@ -59,7 +60,7 @@ await onEachEngine(
       await hub.guest();
       t.equal((await new Peer(oldUrl).closed).code, 1006);
       t.equal(JSON.parse((await hub.cli(['status', '--json'])).stdout).port, port);
-      t.match(savedConfig(hub), new RegExp(`^// my notes\r\n[^]*"Port": ${port},[^]*// any\r\n`));
+      fits(t, savedConfig(hub), new RegExp(`^// my notes\r\n[^]*"Port": ${port},[^]*// any\r\n`));
     },
 
     async 'a port that is taken or blocked is refused, and nothing changes'(t, hub) {
@@ -91,7 +92,7 @@ await onEachEngine(
       t.equal((await guest.closed).code, 4401);
       await eventually(async () => (await statusOf(member)).port === port);
       await member.provide('silent');
-      t.match((await member.call('silent')).error, { code: 'TIMEOUT', message: /0.025 s/ });
+      fits(t, (await member.call('silent')).error, { code: 'TIMEOUT', message: /0.025 s/ });
       hub.writeConfig({ port, host: '127.0.0.1' });
       await eventually(async () => (await statusOf(member)).host === '127.0.0.1');
       hub.port = port;
@@ -110,7 +111,7 @@ await t.test('a setting that needs a restart says so and waits, while other limi
     ['toolsDir', 'maxMessageBytes'],
   );
   t.equal((await member.request('list_tools', { padding: 'x'.repeat(2000) })).type, 'tools');
-  t.match(await (await hub.dial().next('welcome')).data.limits, {
+  fits(t, await (await hub.dial().next('welcome')).data.limits, {
     maxMessageBytes: 32 * 2 ** 20,
     maxDepth: 9,
   });
@@ -120,12 +121,12 @@ await t.test('a flag beats a variable, which beats the file, and both lock their
   const env = { MCP_HUB_PORT: '5005', MCP_HUB_LOG_LEVEL: 'WARN' };
   const hub = await startHub(t, { env, config: { port: 5006, logLevel: 'debug' } });
   const member = await hub.member([]);
-  t.match(await statusOf(member), {
+  fits(t, await statusOf(member), {
     logLevel: 'warn',
     locked: { port: '--port', logLevel: 'MCP_HUB_LOG_LEVEL' },
   });
   t.notOk([5005, 5006].includes(hub.port));
-  t.match((await member.request('change_settings', { port: 5007 })).error, {
+  fits(t, (await member.request('change_settings', { port: 5007 })).error, {
     code: 'SETTING_LOCKED',
     message: /--port/,
   });

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { fits } from '../support/fits.js';
 import { BIN, cleanEnvironment, ENGINES, startHub, temporaryFolder } from '../support/hub.js';
 import { eventually } from '../support/wait.js';
 
@@ -18,13 +19,13 @@ for (const engine of ENGINES) {
     hub.process.kill('SIGINT');
     await hub.logged(/Stopping/);
     hub.process.kill('SIGINT');
-    t.match((await caller.call('work')).error, { code: 'SERVER_ERROR', message: /shutting down/ });
+    fits(t, (await caller.call('work')).error, { code: 'SERVER_ERROR', message: /shutting down/ });
     provider.send('tool_execution_completed', { executionId: 'running', result: 'x'.repeat(1_000_000) });
 
     t.equal((await running).result.length, 1_000_000);
     t.equal((await caller.closed).code, 1001);
     t.equal(await hub.exited, 0);
-    t.match(hub.records.at(-1), { msg: 'Stopped.' });
+    fits(t, hub.records.at(-1), { msg: 'Stopped.' });
     t.notOk(existsSync(join(hub.home, 'address')));
   });
 

@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import t from 'tap';
 import { packagePath } from '../../src/base/package.js';
+import { containing, fits } from '../support/fits.js';
 import { Peer } from '../support/peer.js';
 import { eventually } from '../support/wait.js';
 import { outputOf, Program } from './programs.js';
@@ -65,11 +66,12 @@ await t.test('the hub, started as Docker starts it', async (t) => {
   const hub = new Program(inContainer([...image.Entrypoint, ...image.Cmd]));
   t.teardown(() => void hub.process.kill());
   const [, code] = await hub.printed(/"pairingCode":"([^"]+)"/);
-  t.match(hub.stdout, '"engine":"uws"');
+  fits(t, hub.stdout, containing('"engine":"uws"'));
   await t.resolves(exec(...healthCheck), 'healthy');
 
   const refusal = await new Peer('ws://127.0.0.1:5005').closed;
-  t.match(
+  fits(
+    t,
     refusal,
     { code: 4401, reason: 'docker exec mcp-hub mcp-hub token' },
     'even loopback needs the token',
@@ -77,17 +79,17 @@ await t.test('the hub, started as Docker starts it', async (t) => {
   const member = new Peer(ADDRESS, ['mcp-hub', `pair.${code}`]);
   t.teardown(() => member.socket.terminate());
   t.equal((await member.next('welcome')).data.token, await exec('mcp-hub', 'token'));
-  t.match(await member.request('change_settings', { port: 5006 }), { error: { code: 'SETTING_LOCKED' } });
+  fits(t, await member.request('change_settings', { port: 5006 }), { error: { code: 'SETTING_LOCKED' } });
 
-  t.match(await member.call('roll_dice', { notation: '3d1+4' }), { result: { total: 7 } });
-  t.match(JSON.parse(await exec('mcp-hub', 'call', 'roll_dice', 'notation=2d1', '--json')), { total: 2 });
+  fits(t, await member.call('roll_dice', { notation: '3d1+4' }), { result: { total: 7 } });
+  fits(t, JSON.parse(await exec('mcp-hub', 'call', 'roll_dice', 'notation=2d1', '--json')), { total: 2 });
 
   await eventually(async () => {
     const names = await member.toolNames();
     return names.includes('memory__read_graph') && names.includes('snake__where');
   }, 'the npx and uvx servers').catch((error) => t.fail(`${error}\n${hub.stdout}`));
-  t.match(await member.call('memory__read_graph'), { result: { content: [{ text: /entities/ }] } });
-  t.match(await member.call('snake__where'), { result: { content: [{ text: /^\/data\/.cache\/uv/ }] } });
+  fits(t, await member.call('memory__read_graph'), { result: { content: [{ text: /entities/ }] } });
+  fits(t, await member.call('snake__where'), { result: { content: [{ text: /^\/data\/.cache\/uv/ }] } });
 
   // "docker stop" sends SIGTERM to the first process alone.
   const processes = family(hub.process.pid!);
@@ -96,7 +98,7 @@ await t.test('the hub, started as Docker starts it', async (t) => {
     'SIGTERM',
   );
   t.equal(await hub.exited, 0);
-  t.match(await member.closed, { code: 1001 });
+  fits(t, await member.closed, { code: 1001 });
   t.same(processes.map(commandOf).filter(Boolean), [], 'no process is left');
   const records = hub.stdout.trim().split('\n');
   t.equal(records.map((line) => JSON.parse(line)).at(-1).msg, 'Stopped.', 'the log is JSON to its end');

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import t, { type Test } from 'tap';
 import { packagePath } from '../../src/base/package.js';
+import { fits } from '../support/fits.js';
 import { startHub, temporaryFolder } from '../support/hub.js';
 import { Peer } from '../support/peer.js';
 import { freePort } from '../support/ports.js';
@@ -75,7 +76,7 @@ await t.test('the recipe lets in those with the token, and nobody else', async (
   ];
   for (const headers of asIfLocal) {
     const stranger = dial(headers);
-    t.match(await stranger.closed, { code: 4401 }, JSON.stringify(headers));
+    fits(t, await stranger.closed, { code: 4401 }, JSON.stringify(headers));
     t.same(stranger.inbox, []);
   }
 
@@ -84,11 +85,11 @@ await t.test('the recipe lets in those with the token, and nobody else', async (
     'mcp-hub',
     `bearer.${hub.token}`,
   ]);
-  t.match(await browser.next('welcome'), { data: { role: 'member' } });
+  fits(t, await browser.next('welcome'), { data: { role: 'member' } });
   const provider = dial({ host: NAME, authorization });
   await provider.next('welcome');
   await provider.provide('measure', ({ text }) => `${text.length} characters`);
-  t.match(await browser.call('measure', { text: 'abc' }), { result: '3 characters' });
+  fits(t, await browser.call('measure', { text: 'abc' }), { result: '3 characters' });
 
   const greeting = {
     protocolVersion: '2025-06-18',
@@ -96,13 +97,13 @@ await t.test('the recipe lets in those with the token, and nobody else', async (
     clientInfo: { name: 'test', version: '1' },
   };
   const initialize = { jsonrpc: '2.0', id: 1, method: 'initialize', params: greeting };
-  t.match(await postMcp({ host: 'localhost' }, initialize), { status: 401 });
+  fits(t, await postMcp({ host: 'localhost' }, initialize), { status: 401 });
   const { session } = await postMcp({ authorization }, initialize);
 
   // Twice the size that nginx allows by default.
   const params = { name: 'measure', arguments: { text: 'x'.repeat(2_000_000) } };
   const call = { jsonrpc: '2.0', id: 2, method: 'tools/call', params };
-  t.match(await postMcp({ authorization, 'mcp-session-id': session }, call), {
+  fits(t, await postMcp({ authorization, 'mcp-session-id': session }, call), {
     status: 200,
     body: /2000000 characters/,
   });
@@ -110,5 +111,5 @@ await t.test('the recipe lets in those with the token, and nobody else', async (
 
 await t.test('without its X-Forwarded-For line, a stranger would be a guest', async (t) => {
   const { dial } = await startNginx(t, recipe.replace(/proxy_set_header X-Forwarded-For.*/, ''));
-  t.match(await dial({ host: 'localhost' }).next('welcome'), { data: { role: 'guest' } });
+  fits(t, await dial({ host: 'localhost' }).next('welcome'), { data: { role: 'guest' } });
 });

@@ -5,6 +5,7 @@ import { pathToFileURL } from 'node:url';
 import t, { type Test } from 'tap';
 import { packagePath } from '../../src/base/package.js';
 import { startHost } from '../plugin/support/host.js';
+import { fits } from '../support/fits.js';
 import { temporaryFolder } from '../support/hub.js';
 import { eventually } from '../support/wait.js';
 import { outputOf, Program } from './programs.js';
@@ -22,7 +23,7 @@ async function rollsDice(t: Test, command: string) {
   const [, engine] = await hub.printed(/"engine":"(\w+)"/);
   t.equal(engine, 'uws');
   const roll = await outputOf([command, 'call', 'roll_dice', 'notation=3d1+4', '--json'], options);
-  t.match(JSON.parse(roll), { total: 7 });
+  fits(t, JSON.parse(roll), { total: 7 });
   t.equal(await hub.stop(), 0);
 }
 
@@ -58,6 +59,6 @@ await t.test('a server plugin that lacks libraries, as after an update, installs
   const host = await startHost(t, { folder, env: { NODE_ENV: 'production' } });
   await host.program.printed(/mcp-hub is listening/, 5 * 60_000);
   await eventually(async () => !(await host.status()).problem);
-  t.match(await (await host.member()).call('roll_dice', { notation: '3d1+4' }), { result: { total: 7 } });
+  fits(t, await (await host.member()).call('roll_dice', { notation: '3d1+4' }), { result: { total: 7 } });
   t.equal(await outputOf(['git', 'status', '--short'], { cwd: folder }), '', 'nothing hinders "git pull"');
 });

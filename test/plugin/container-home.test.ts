@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { containing, fits } from '../support/fits.js';
 import { temporaryFolder, type Scope } from '../support/hub.js';
 import { eventually } from '../support/wait.js';
 import { startHost } from './support/host.js';
@@ -24,8 +25,8 @@ await t.test("what the hub and its servers keep outlasts SillyTavern's container
   writeFileSync(join(home, 'config.json'), JSON.stringify({ port: 0, mcpServers }));
   const env = newContainer(t);
   const first = await startHost(t, { home, cwd, env });
-  t.match(first.program.stdout, `keeps everything in ${home}`);
-  t.match(first.program.stdout, `type: MCP_HUB_HOME="${home}" node`);
+  fits(t, first.program.stdout, containing(`keeps everything in ${home}`));
+  fits(t, first.program.stdout, containing(`type: MCP_HUB_HOME="${home}" node`));
   const token = first.read('token');
   await eventually(() => readdirSync(home).includes('notes'));
   await first.quit();
@@ -48,5 +49,5 @@ await t.test('in an image without a config folder, the plugin asks for a volume'
   const env = newContainer(t);
   const host = await startHost(t, { home: folderAt(env.HOME, '.mcp-hub'), cwd: temporaryFolder(t), env });
   await host.member();
-  t.match(host.program.stdout, 'Set MCP_HUB_HOME to a folder in a volume');
+  fits(t, host.program.stdout, containing('Set MCP_HUB_HOME to a folder in a volume'));
 });

@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { containing, fits } from '../support/fits.js';
 import { startHub, temporaryFolder } from '../support/hub.js';
 import { occupyPort } from '../support/ports.js';
 import { eventually } from '../support/wait.js';
@@ -17,7 +18,7 @@ await t.test('the hub stops cleanly before SillyTavern exits', async (t) => {
   const host = await startHost(t);
   const member = await host.member();
   t.equal(await host.quit(), 0);
-  t.match(await member.closed, { code: 1001 });
+  fits(t, await member.closed, { code: 1001 });
   t.notOk(existsSync(join(host.home, 'address')));
   t.notMatch(host.program.stdout, 'will be started again');
 });
@@ -38,7 +39,7 @@ await t.test('a hub that dies is started again', async (t) => {
   await before.closed;
   await host.program.printed(/The hub has stopped, and will be started again/);
   await eventually(async () => !(await host.status()).problem);
-  t.match(await (await host.member()).request('get_status'), { type: 'status' });
+  fits(t, await (await host.member()).request('get_status'), { type: 'status' });
 });
 
 await t.test('a hub that cannot start says why, and starts once that is mended', async (t) => {
@@ -47,25 +48,25 @@ await t.test('a hub that cannot start says why, and starts once that is mended',
   const host = await startHost(t, { home });
   const cause = `Port ${taken.port} is already in use`;
   await host.program.printed(new RegExp(cause));
-  t.match(await host.status(), { relay: true, problem: cause });
-  t.match(await host.dial().closed, { code: 1006 });
+  fits(t, await host.status(), { relay: true, problem: containing(cause) });
+  fits(t, await host.dial().closed, { code: 1006 });
 
   await taken.release();
   await eventually(async () => !(await host.status()).problem);
-  t.match(await (await host.member()).request('get_status'), { data: { port: taken.port } });
+  fits(t, await (await host.member()).request('get_status'), { data: { port: taken.port } });
   t.equal(host.program.stdout.split(cause).length, 2, 'it is said once');
 });
 
 await t.test('a running hub is used, followed across its restart, and left running', async (t) => {
   const first = await startHub(t);
   const host = await startHost(t, { home: first.home });
-  t.match(host.program.stdout, 'Using the hub that is already running');
-  t.match(await (await host.member()).request('get_status'), { data: { port: first.port } });
+  fits(t, host.program.stdout, containing('Using the hub that is already running'));
+  fits(t, await (await host.member()).request('get_status'), { data: { port: first.port } });
 
   await first.stop();
-  t.match(await host.status(), { problem: /has stopped. Start it again/ });
+  fits(t, await host.status(), { problem: /has stopped. Start it again/ });
   const second = await startHub(t, { home: first.home });
-  t.match(await (await host.member()).request('get_status'), { data: { port: second.port } });
+  fits(t, await (await host.member()).request('get_status'), { data: { port: second.port } });
   await host.quit();
   t.notOk(await isSilent(second.url));
 });
@@ -75,5 +76,5 @@ await t.test('an address that a killed hub left behind is not taken for a hub', 
   await killed.stop('SIGKILL');
   const host = await startHost(t, { home: killed.home });
   t.same(await host.status(), { relay: true });
-  t.match(host.program.stdout, 'mcp-hub is listening');
+  fits(t, host.program.stdout, containing('mcp-hub is listening'));
 });

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import t from 'tap';
 import { WebSocketServer } from 'ws';
+import { containing, fits } from '../support/fits.js';
 import { temporaryFolder } from '../support/hub.js';
 import { freePort } from '../support/ports.js';
 import { eventually } from '../support/wait.js';
@@ -17,7 +18,7 @@ await t.test('a browser pairs with the code on the console, and calls a tool', a
   t.same(await host.status(), { relay: true });
   const [, code] = await host.program.printed(/^\[mcp-hub\] Pairing code: (\S+)\r?\n\[mcp-hub\] Type it/m);
   const browser = host.dial(['mcp-hub', `pair.${code}`], { origin: 'http://192.0.2.1:8000' });
-  t.match(await browser.next('welcome'), { data: { role: 'member', token: host.read('token') } });
+  fits(t, await browser.next('welcome'), { data: { role: 'member', token: host.read('token') } });
   t.equal(browser.socket.protocol, 'mcp-hub');
 
   await (await host.member()).provide('echo', (args) => args);
@@ -29,7 +30,7 @@ await t.test('a relayed connection is never a guest', async (t) => {
   const lookingLocal = [{}, { origin: 'http://localhost:8000' }, { headers: { forwarded: '' } }];
   for (const options of lookingLocal) {
     const peer = host.dial([], options);
-    t.match(await peer.closed, { code: 4401, reason: /needs its token/ });
+    fits(t, await peer.closed, { code: 4401, reason: /needs its token/ });
     t.same(peer.inbox, []);
   }
 });
@@ -43,7 +44,7 @@ await t.test('a handshake that the hub does not accept opens no way to it', asyn
 
   const plain = await fetch(`http://${host.base}/ws`);
   t.equal(plain.status, 426);
-  t.match(await plain.text(), 'let it pass WebSockets on');
+  fits(t, await plain.text(), containing('let it pass WebSockets on'));
 });
 
 await t.test("a connection outlasts the web server's request timeout", async (t) => {
@@ -52,20 +53,20 @@ await t.test("a connection outlasts the web server's request timeout", async (t)
   const unfinished = connect(host.port, '127.0.0.1');
   unfinished.write('GET / HTTP/1.1\r\n');
   t.match(await text(unfinished), /^HTTP\/1.1 408/);
-  t.match(await member.request('get_status'), { type: 'status' });
+  fits(t, await member.request('get_status'), { type: 'status' });
 });
 
 await t.test('a client that vanishes is gone from the hub too', async (t) => {
   const [leaver, stayer] = [await host.member(), await host.member()];
   await leaver.provide('fleeting');
   leaver.socket.terminate();
-  t.match(await stayer.next('tool_unregistered'), { data: { name: 'fleeting' } });
+  fits(t, await stayer.next('tool_unregistered'), { data: { name: 'fleeting' } });
 });
 
 await t.test('the relay follows the hub to another port', async (t) => {
   const port = await freePort();
   await (await host.member()).request('change_settings', { port });
-  t.match(await (await host.member()).request('get_status'), { data: { port } });
+  fits(t, await (await host.member()).request('get_status'), { data: { port } });
 });
 
 await t.test("the hub gets none of SillyTavern's secrets, and no token that the client lacks", async (t) => {

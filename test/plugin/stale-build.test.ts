@@ -2,6 +2,7 @@ import { appendFileSync, cpSync, rmSync, symlinkSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import t from 'tap';
 import { packagePath } from '../../src/base/package.js';
+import { containing, fits } from '../support/fits.js';
 import { temporaryFolder } from '../support/hub.js';
 import { eventually } from '../support/wait.js';
 import { startHost } from './support/host.js';
@@ -25,7 +26,7 @@ async function startAndSettle(t: Parameters<typeof startHost>[0], env: NodeJS.Pr
 
 await t.test('a missing build is made', async (t) => {
   const host = await startAndSettle(t);
-  t.match(host.program.stdout, 'Building the hub');
+  fits(t, host.program.stdout, containing('Building the hub'));
   t.same(await host.status(), { relay: true });
 });
 
@@ -42,9 +43,9 @@ await t.test('an update that needs npm, where there is none, is reported with th
   lock({ 'node_modules/new-library': { version: '1.0.0' } });
   const host = await startAndSettle(t, { PATH: parent, Path: parent });
   const remedy = `Run "npm install" in ${folder}`;
-  t.match(await host.status(), { relay: true, problem: remedy });
+  fits(t, await host.status(), { relay: true, problem: containing(remedy) });
   await eventually(() => host.program.stderr.includes(remedy));
-  t.match(await host.dial().closed, { code: 1006 });
+  fits(t, await host.dial().closed, { code: 1006 });
 });
 
 await t.test('a packed copy, which has no sources, runs as it is', async (t) => {

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, rmSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { fits } from '../support/fits.js';
 import { BIN, cleanEnvironment, startHub, temporaryFolder, type Scope } from '../support/hub.js';
 import { writeFiles } from '../support/modules.js';
 import { Peer } from '../support/peer.js';
@@ -72,7 +73,7 @@ await t.test('SIGKILL during a config write leaves the old file or the new one',
   t.ok(hasDraft(), 'a kill fell inside the write');
 
   const member = await (await startHub(t, { home })).member([]);
-  t.match(await member.request('change_settings', { logLevel: 'debug' }), { type: 'status' });
+  fits(t, await member.request('change_settings', { logLevel: 'debug' }), { type: 'status' });
   t.ok(readConfig(home) === configText('debug', 4 * MiB), 'the next hub can save');
 });
 
@@ -80,9 +81,9 @@ await t.test('on a full disk a save fails clearly, and the hub goes on', POSIX, 
   const { home, member, stop } = await startThroughShell(t, 'ulimit -f 16 && exec "$@" > log.txt');
   t.same(await logAndCall(member, 1000), { alive: true });
   const { error } = await member.request('change_settings', { logLevel: 'warn' });
-  t.match(error, { message: /Could not save .*config\.json.*disk has room/ });
+  fits(t, error, { message: /Could not save .*config\.json.*disk has room/ });
   t.ok(readConfig(home) === configText('info', 100_000), 'the file is as it was');
-  t.match(await member.request('get_status'), { data: { logLevel: 'info' } });
+  fits(t, await member.request('get_status'), { data: { logLevel: 'info' } });
   t.equal(await stop(), 0);
 });
 

@@ -4,15 +4,7 @@ import { messageOf } from '../../base/errors.js';
 import { readJson } from '../../base/json/read.js';
 import { encodeSubject, eraOf, subjectOf, VERSION_KEY } from '../../mcp/eras.js';
 import { LOOP_DETECTED } from '../../mcp/own-upstream.js';
-import {
-  decodeMessage,
-  encodeError,
-  encodeNotification,
-  INTERNAL_ERROR,
-  listChangedMethod,
-  LISTS,
-  type RpcMessage,
-} from '../../mcp/rpc.js';
+import { decodeMessage, encodeError, encodeNotification, INTERNAL_ERROR, listChangedMethod, LISTS, type RpcMessage } from '../../mcp/rpc.js';
 import { HubError } from '../../protocol/errors.js';
 import { CommandError } from '../command-error.js';
 import { HubNotRunning } from '../connect.js';

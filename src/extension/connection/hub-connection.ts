@@ -3,15 +3,7 @@ import { CloseCode } from '../../protocol/errors.js';
 import { ClientError, HubClient, pairingProtocols, tokenProtocols } from '../../protocol/hub-client.js';
 import { BROADCAST_TYPES, type HubMessages, type HubStatus, type ToolInfo } from '../../protocol/messages.js';
 import { t } from '../i18n/translate.js';
-import {
-  addressAfterMove,
-  DEFAULT_ADDRESS,
-  findRelay,
-  isBlockedByHttps,
-  parseAddress,
-  whyNoAnswer,
-  type Relay,
-} from './address.js';
+import { addressAfterMove, DEFAULT_ADDRESS, findRelay, isBlockedByHttps, parseAddress, whyNoAnswer, type Relay } from './address.js';
 import { Catalog } from './catalog.js';
 import { keepExactNumbers } from './exact-numbers.js';
 import { readSaved, save, saveToken, STORAGE_KEY } from './saved.js';

@@ -1,11 +1,6 @@
 import type { HubConnection } from '../connection/hub-connection.js';
 import { t } from '../i18n/translate.js';
-import {
-  findObstacle,
-  isSwitchedOff,
-  turnOnFunctionCalling,
-  watchObstacle,
-} from '../sillytavern/function-calling.js';
+import { findObstacle, isSwitchedOff, turnOnFunctionCalling, watchObstacle } from '../sillytavern/function-calling.js';
 import { box, button, el, setText } from './dom.js';
 
 /** Why tools are not firing: the first thing to put right, in one line. */

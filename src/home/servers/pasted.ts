@@ -1,17 +1,7 @@
 // Reads servers from another client's file, or from a piece of a README.
 import { findNodeAtLocation } from 'jsonc-parser';
 import { HubError } from '../../protocol/errors.js';
-import {
-  errorAt,
-  isBlank,
-  isComment,
-  parseJsonc,
-  propertiesOf,
-  tokensOf,
-  type JsoncDocument,
-  type Property,
-  type Source,
-} from '../jsonc.js';
+import { errorAt, isBlank, isComment, parseJsonc, propertiesOf, tokensOf, type JsoncDocument, type Property, type Source } from '../jsonc.js';
 import { invalid } from './fields.js';
 import { isAutoApproval } from './keys.js';
 import { locateServers, looksLikeServer, type ServerPlaces } from './locate.js';

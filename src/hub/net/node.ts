@@ -3,13 +3,7 @@ import { createServer, IncomingMessage } from 'node:http';
 import { Server, type AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { WebSocketServer, type WebSocket } from 'ws';
-import {
-  MAX_HEADER_BYTES,
-  type Binding,
-  type CreateEngine,
-  type Upgrade,
-  type WebSocketWire,
-} from './engine.js';
+import { MAX_HEADER_BYTES, type Binding, type CreateEngine, type Upgrade, type WebSocketWire } from './engine.js';
 import { nodeExchange, readHead } from './node-http.js';
 
 const HIGH_WATER_BYTES = 256 * 1024;

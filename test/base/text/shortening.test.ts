@@ -4,6 +4,7 @@ import { portableSchema } from '../../../src/extension/model/portable-schema.js'
 import { Secrets } from '../../../src/hub/sources/mcp/secrets.js';
 import { OutputTail } from '../../../src/hub/sources/mcp/stdio/output-tail.js';
 import { errorText } from '../../../src/hub/sources/modules/runtime/error-text.js';
+import { containing, fits } from '../../support/fits.js';
 
 await t.test('a text is cut only past the limit, and between characters', async (t) => {
   t.same(
@@ -35,6 +36,6 @@ await t.test("nor does the end of a server's output begin with half an emoji", a
   for (const end of ['', 'x']) {
     const output = new OutputTail(new Secrets([]));
     output.add(Buffer.from('😀'.repeat(1500) + end));
-    t.match(output.lastLines('ended').slice(0, 2), '😀');
+    fits(t, output.lastLines('ended').slice(0, 2), containing('😀'));
   }
 });

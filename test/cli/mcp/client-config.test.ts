@@ -1,4 +1,5 @@
 import t from 'tap';
+import { fits } from '../../support/fits.js';
 import { run, startHub } from '../../support/hub.js';
 
 const FORMS = [['client-config'], ['client-config', '--http']];
@@ -15,9 +16,9 @@ await t.test('an entry is printed only if the running hub would take its token',
   const env = { MCP_HUB_TOKEN: 'from-the-variable' };
   const hub = await startHub(t, { home, env });
   for (const args of FORMS) {
-    t.match(await hub.cli(args), { status: 1, stdout: /^$/, stderr: /not known here.*MCP_HUB_TOKEN/ });
+    fits(t, await hub.cli(args), { status: 1, stdout: /^$/, stderr: /not known here.*MCP_HUB_TOKEN/ });
     const mistaken = await hub.cli(args, { env: { MCP_HUB_TOKEN: 'another' } });
-    t.match(mistaken, { status: 1, stdout: /^$/, stderr: /this terminal's variable MCP_HUB_TOKEN/ });
+    fits(t, mistaken, { status: 1, stdout: /^$/, stderr: /this terminal's variable MCP_HUB_TOKEN/ });
   }
   t.strictSame(entryIn(await hub.cli(['client-config'], { env })).env, env);
   t.strictSame(entryIn(await hub.cli(['client-config', '--http'], { env })).headers, {
@@ -25,7 +26,7 @@ await t.test('an entry is printed only if the running hub would take its token',
   });
 
   await hub.stop();
-  t.match(entryIn(await run(['client-config', '--home', home])), { command: process.execPath });
+  fits(t, entryIn(await run(['client-config', '--home', home])), { command: process.execPath });
   const forLater = await run(['client-config', '--http', '--home', home, '--url', hub.url]);
   t.strictSame(entryIn(forLater).headers, stored);
 });

@@ -2,6 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import t from 'tap';
+import { fits } from '../../support/fits.js';
 import { run, startHub, temporaryFolder } from '../../support/hub.js';
 import { CLIENT_INFO, INITIALIZE } from '../../support/mcp.js';
 import { nodeEntry } from '../../support/servers/programs.js';
@@ -42,7 +43,7 @@ for (const mode of ['legacy', { pin: '2026-07-28' }] as const) {
     t.teardown(() => client.close());
     const entry = JSON.parse((await first.cli(['client-config'])).stdout).mcpServers['mcp-hub'];
     await client.connect(new StdioClientTransport({ ...entry, stderr: 'ignore' }));
-    t.match(await client.callTool({ name: 'test_simple_text' }), { content: [{ text: 'Plain text.' }] });
+    fits(t, await client.callTool({ name: 'test_simple_text' }), { content: [{ text: 'Plain text.' }] });
     const uri = 'test://watched-resource';
     await (mode === 'legacy'
       ? client.subscribeResource({ uri })
@@ -65,7 +66,7 @@ for (const mode of ['legacy', { pin: '2026-07-28' }] as const) {
     await run(['token', '--rotate', '--home', home]);
     await startHub(t, { home });
     await eventually(() => changes > 0);
-    t.match(await client.callTool({ name: 'test_simple_text' }), { content: [{ text: 'Plain text.' }] });
+    fits(t, await client.callTool({ name: 'test_simple_text' }), { content: [{ text: 'Plain text.' }] });
     await eventually(async () => (await client.callTool({ name: 'test_resource_update' }), updates > 0));
   });
 }
@@ -81,7 +82,7 @@ await t.test('piped lines are all answered, each on one line', async (t) => {
   provider.socket.send(JSON.stringify(answer, undefined, 2));
   const { status, stdout } = await running;
   t.equal(status, 0);
-  t.match(answersIn(stdout), [
+  fits(t, answersIn(stdout), [
     { id: null, error: { code: -32700 } },
     { id: 1, result: { serverInfo: { name: 'mcp-hub' } } },
     { id: 2, result: { structuredContent: { a: 1 } } },
@@ -89,10 +90,10 @@ await t.test('piped lines are all answered, each on one line', async (t) => {
 
   const large = line({ id: 3, method: 'ping', params: { padding: 'x'.repeat(5_000_000) } });
   const tooLarge = await hub.cli(['stdio'], { input: `${GREETING}\n${large}\n` });
-  t.match(answersIn(tooLarge.stdout)[1], { id: 3, error: { message: /maxMessageBytes/ } });
+  fits(t, answersIn(tooLarge.stdout)[1], { id: 3, error: { message: /maxMessageBytes/ } });
 
   const refused = await hub.cli(['stdio'], { input: GREETING, env: { MCP_HUB_TOKEN: 'wrong' } });
-  t.match(answersIn(refused.stdout), [{ id: 1, error: { message: /not this hub's token/ } }]);
+  fits(t, answersIn(refused.stdout), [{ id: 1, error: { message: /not this hub's token/ } }]);
 });
 
 await t.test('a call whose id is used again can still be cancelled', async (t) => {
@@ -106,7 +107,7 @@ await t.test('a call whose id is used again can still be cancelled', async (t) =
     started.push((await provider.next('execute_tool')).data.executionId);
   }
   provider.send('tool_execution_completed', { executionId: started.pop(), result: 'last' });
-  t.match(await client.answerTo('same'), { result: { content: [{ text: 'last' }] } });
+  fits(t, await client.answerTo('same'), { result: { content: [{ text: 'last' }] } });
 
   client.send({ method: 'notifications/cancelled', params: { requestId: 'same' } });
   const cancelled = [await provider.next('cancel_execution'), await provider.next('cancel_execution')];
@@ -115,6 +116,6 @@ await t.test('a call whose id is used again can still be cancelled', async (t) =
 
 await t.test('without a hub, the client is told to start it', async (t) => {
   const { status, stdout, stderr } = await run(['stdio', '--home', temporaryFolder(t)], { input: GREETING });
-  t.match(answersIn(stdout), [{ id: 1, error: { message: /mcp-hub start/ } }]);
-  t.match([status, stderr], [1, /mcp-hub start/]);
+  fits(t, answersIn(stdout), [{ id: 1, error: { message: /mcp-hub start/ } }]);
+  fits(t, [status, stderr], [1, /mcp-hub start/]);
 });

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { fits } from '../../support/fits.js';
 import { Command, startHub } from '../../support/hub.js';
 import { MockHttp } from '../../support/servers/mock-http.js';
 import { MockOAuth } from '../../support/servers/mock-oauth.js';
@@ -11,20 +12,20 @@ const server = (...args: string[]) => hub.cli(['server', ...args]);
 const has = async (tool: string) => (await member.toolNames()).includes(tool);
 
 await t.test('the life of a server, each step in effect when its command ends', async (t) => {
-  t.match(await server('add', 'memory', '--', process.execPath, realServer('memory')), {
+  fits(t, await server('add', 'memory', '--', process.execPath, realServer('memory')), {
     status: 0,
     stdout: /"memory" is ready, with \d+ tools[^]*memory__read_graph +Read/,
   });
   t.match((await server('list')).stdout, /^memory +ready +stdio +\d+$/m);
 
-  t.match(await server('disable', 'memory'), { status: 0, stdout: /switched off/ });
+  fits(t, await server('disable', 'memory'), { status: 0, stdout: /switched off/ });
   t.notOk(await has('memory__read_graph'));
-  t.match(await server('restart', 'memory'), { status: 1, stderr: /server enable memory/ });
-  t.match(await server('enable', 'memory'), { status: 0, stdout: /is ready/ });
+  fits(t, await server('restart', 'memory'), { status: 1, stderr: /server enable memory/ });
+  fits(t, await server('enable', 'memory'), { status: 0, stdout: /is ready/ });
 
   const { keptIn } = JSON.parse((await server('remove', 'memory', '--json')).stdout);
   t.notOk(await has('memory__read_graph'));
-  t.match(await server('import', keptIn[0]), { status: 0, stdout: /^memory +ready/m });
+  fits(t, await server('import', keptIn[0]), { status: 0, stdout: /^memory +ready/m });
   t.ok(await has('memory__read_graph'));
 });
 
@@ -47,12 +48,12 @@ await t.test('add waits through a slow start, and restart gives a new process', 
   await eventually(() => mock.pids.length > 0);
   t.match((await server('list')).stdout, /^slow +starting/m);
   mock.release();
-  t.match(JSON.parse((await adding).stdout), {
+  fits(t, JSON.parse((await adding).stdout), {
     state: 'ready',
     isHubRunning: true,
-    tools: [{ name: /^s__/ }],
+    tools: { 0: { name: /^s__/ } },
   });
-  t.match(await server('restart', 'slow'), { status: 0, stdout: /is ready/ });
+  fits(t, await server('restart', 'slow'), { status: 0, stdout: /is ready/ });
   t.same(mock.livePids, [mock.pids[1]]);
   await server('remove', 'slow');
 });
@@ -72,9 +73,9 @@ await t.test('a server that dies is explained, without its secrets or control ch
     process.execPath,
     MOCK_STDIO,
   );
-  t.match(added, { status: 1, stdout: /code 1[^]*No licence/, stderr: /server remove dies/ });
+  fits(t, added, { status: 1, stdout: /code 1[^]*No licence/, stderr: /server remove dies/ });
   const doctor = await hub.cli(['doctor']);
-  t.match(doctor, {
+  fits(t, doctor, {
     status: 1,
     stdout: /ok +The hub is running[^]*ok +Server "memory" is ready[^]*PROBLEM +Server "dies"/,
   });
@@ -84,7 +85,7 @@ await t.test('a server that dies is explained, without its secrets or control ch
 
 await t.test('a URL with a header', async (t) => {
   const remote = await new MockHttp(t).up();
-  t.match(await server('add', 'remote', remote.url, '-H', 'X-Key: a:b'), {
+  fits(t, await server('add', 'remote', remote.url, '-H', 'X-Key: a:b'), {
     status: 0,
     stdout: /remote__echo/,
   });
@@ -96,7 +97,7 @@ for (const way of ['the browser comes back', 'its address is pasted']) {
   await t.test(`login: ${way}`, async (t) => {
     const remote = await new MockHttp(t).up();
     (await new MockOAuth(t).up()).protect(remote);
-    t.match(await server('add', 'private', remote.url), {
+    fits(t, await server('add', 'private', remote.url), {
       status: 0,
       stdout: /mcp-hub server login private/,
     });
@@ -117,10 +118,10 @@ for (const way of ['the browser comes back', 'its address is pasted']) {
 
 await t.test('a name that does not exist fails, and one that does is never replaced', async (t) => {
   for (const verb of ['remove', 'enable', 'restart', 'login'])
-    t.match(await server(verb, 'none'), { status: 1, stderr: /no server named "none"/ }, verb);
-  t.match(await server('add', 'memory', '--', 'other'), { status: 1, stderr: /already a server/ });
+    fits(t, await server(verb, 'none'), { status: 1, stderr: /no server named "none"/ }, verb);
+  fits(t, await server('add', 'memory', '--', 'other'), { status: 1, stderr: /already a server/ });
   const input = JSON.stringify({ memory: nodeEntry('other.js') });
-  t.match(await hub.cli(['server', 'import'], { input }), {
+  fits(t, await hub.cli(['server', 'import'], { input }), {
     status: 1,
     stderr: /already a different server/,
   });

@@ -3,6 +3,7 @@ import { join, relative } from 'node:path';
 import { parse } from 'jsonc-parser';
 import t from 'tap';
 import { newEntry } from '../../../src/cli/server/entry-from-words.js';
+import { fits } from '../../support/fits.js';
 import { run, temporaryFolder, type RunOptions, type Scope } from '../../support/hub.js';
 import { MOCK_STDIO, MockProgram, nodeEntry } from '../../support/servers/programs.js';
 
@@ -29,47 +30,45 @@ await t.test('add tries the server itself, and leaves nothing running', async (t
     process.execPath,
     MOCK_STDIO,
   ]);
-  t.match(added, { status: 0, stdout: /is ready[^]*mock__echo/, stderr: /mcp-hub start/ });
+  fits(t, added, { status: 0, stdout: /is ready[^]*mock__echo/, stderr: /mcp-hub start/ });
   t.same([mock.pids.length, mock.livePids], [1, []]);
 
-  t.match(await server(['add', 'gone', '--', 'no-such-program']), {
+  fits(t, await server(['add', 'gone', '--', 'no-such-program']), {
     status: 1,
     stdout: /"no-such-program" was not found/,
   });
-  t.match(JSON.parse((await server(['list', '--json'])).stdout), [
+  fits(t, JSON.parse((await server(['list', '--json'])).stdout), [
     { name: 'mock', state: 'stopped' },
     { name: 'gone', state: 'failed' },
   ]);
-  t.match(await server(['restart', 'mock']), { status: 1, stderr: /not running/ });
-  t.match(await server(['add', 'bad', 'localhost:8000/mcp']), { status: 2, stderr: /whole web address/ });
+  fits(t, await server(['restart', 'mock']), { status: 1, stderr: /not running/ });
+  fits(t, await server(['add', 'bad', 'localhost:8000/mcp']), { status: 2, stderr: /whole web address/ });
 });
 
 await t.test('add reads --timeout as milliseconds', async (t) => {
   const { server, saved } = freshHome(t);
   const add = (timeout: string) => server(['add', 'a', '--no-wait', '--timeout', timeout, '--', 'node']);
-  t.match(await add('5s'), { status: 2, stderr: /milliseconds/ });
+  fits(t, await add('5s'), { status: 2, stderr: /milliseconds/ });
   await add('5000');
   t.equal(saved().a.timeoutMs, 5000);
 });
 
 await t.test('the words of add', async (t) => {
   const url = 'http://127.0.0.1:9/mcp';
-  t.hasStrict(
-    newEntry('a', [url], { header: ['A: b: c', 'D=e'], transport: 'sse', timeout: 5000, prefix: '' }),
-    {
-      type: 'sse',
-      url,
-      headers: { A: 'b: c', D: 'e' },
-      timeoutMs: 5000,
-      prefix: '',
-    },
-  );
-  t.hasStrict(
+  fits(t, newEntry('a', [url], { header: ['A: b: c', 'D=e'], transport: 'sse', timeout: 5000, prefix: '' }), {
+    type: 'sse',
+    url,
+    headers: { A: 'b: c', D: 'e' },
+    timeoutMs: 5000,
+    prefix: '',
+  });
+  fits(
+    t,
     newEntry('a', ['node', relative('.', MOCK_STDIO)], {}),
     { cwd: process.cwd() },
     'a relative path pins the folder',
   );
-  t.hasStrict(newEntry('a', ['C:/Program Files/x.exe', '-y'], {}), {
+  fits(t, newEntry('a', ['C:/Program Files/x.exe', '-y'], {}), {
     command: 'C:/Program Files/x.exe',
     cwd: undefined,
   });
@@ -94,19 +93,19 @@ await t.test('import from stdin saves what is sound, and starts nothing', async 
   const mock = new MockProgram(t);
   const good = { ...mock.entry(), autoApprove: ['echo'] };
   const first = await server(['import'], { input: JSON.stringify({ mcpServers: { good, bad: {} } }) });
-  t.match(first, {
+  fits(t, first, {
     status: 1,
     stdout: /Added 1 server /,
     stderr: /"autoApprove" is ignored[^]*Skipped: .*"bad"/,
   });
   t.same([saved(), mock.pids], [{ good: mock.entry() }, []]);
 
-  t.match(await server(['import', '-'], { input: JSON.stringify({ good }) }), {
+  fits(t, await server(['import', '-'], { input: JSON.stringify({ good }) }), {
     status: 0,
     stderr: /already in config.json/,
   });
-  t.match(await server(['import'], { input: '{\n"a": }' }), { status: 2, stderr: /line 2/ });
-  t.match(await server(['import', 'no-such.json']), { status: 2, stderr: /There is no file/ });
+  fits(t, await server(['import'], { input: '{\n"a": }' }), { status: 2, stderr: /line 2/ });
+  fits(t, await server(['import', 'no-such.json']), { status: 2, stderr: /There is no file/ });
 });
 
 await t.test("a project's file works from anywhere", async (t) => {

@@ -6,6 +6,7 @@ import {
   parseAddress,
   whyNoAnswer,
 } from '../../../src/extension/connection/address.js';
+import { containing, fits } from '../../support/fits.js';
 
 await t.test('an address is read as people type it', async (t) => {
   for (const [typed, address] of [
@@ -56,7 +57,7 @@ await t.test('an https page may use wss://, or ws:// on its own computer', async
 
 await t.test('when nothing answers, the remedy fits the address and the device', async (t) => {
   const [computer, phone] = [new URL('http://127.0.0.1:8000'), new URL('http://192.168.1.20:8000')];
-  t.match(whyNoAnswer('ws://localhost:5005', computer), 'npm start');
-  t.match(whyNoAnswer('ws://locahost:5005', computer), 'correct “Hub address”');
-  t.match(whyNoAnswer('ws://localhost:5005', phone), 'install the server plugin');
+  fits(t, whyNoAnswer('ws://localhost:5005', computer), containing('npm start'));
+  fits(t, whyNoAnswer('ws://locahost:5005', computer), containing('correct “Hub address”'));
+  fits(t, whyNoAnswer('ws://localhost:5005', phone), containing('install the server plugin'));
 });

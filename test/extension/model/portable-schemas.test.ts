@@ -1,5 +1,6 @@
 import t from 'tap';
 import { portableSchema } from '../../../src/extension/model/portable-schema.js';
+import { fits } from '../../support/fits.js';
 import { repairArguments } from '../../support/repair.js';
 import { express, objections } from './provider-rules.js';
 
@@ -98,5 +99,5 @@ void t.test('a hostile schema comes out small and portable, and can still be cal
     const args = { k0: { k0: {} } };
     t.strictSame(repairArguments(express(args, portable), schema), args, name);
   }
-  t.match(portableSchema(hostile['exponential properties']), { properties: { last: { type: 'integer' } } });
+  fits(t, portableSchema(hostile['exponential properties']), { properties: { last: { type: 'integer' } } });
 });

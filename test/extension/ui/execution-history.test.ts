@@ -1,5 +1,6 @@
 import t from 'tap';
 import { ExecutionLog, MAX_ENDED, MAX_ENDED_SIZE } from '../../../src/extension/ui/execution-log.js';
+import { fits } from '../../support/fits.js';
 
 const start = (log: ExecutionLog, executionId: string) =>
   log.start({ executionId, name: 'tool', args: {} }, 0);
@@ -38,7 +39,7 @@ await t.test("the hub's record fills in what was missed, and leaves whole result
     { ...record, executionId: 'lost', status: 'success' },
     { ...record, executionId: 'still', status: 'running' },
   ]);
-  t.match(log.list(), [
+  fits(t, log.list(), [
     { executionId: 'still', status: 'running' },
     { executionId: 'lost', status: 'success', result: 'start…' },
     { executionId: 'heard', result: 'whole' },

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import t from 'tap';
 import { packagePath } from '../../../src/base/package.js';
 import { readConfig } from '../../../src/home/config-file.js';
+import { fits } from '../../support/fits.js';
 import { configHome } from '../../support/server-entries.js';
 
 const { home, entry, read } = configHome(t);
@@ -53,7 +54,7 @@ await t.test('numbers keep their digits', async (t) => {
   const [{ setup }] = read(
     '{"mcpServers":{"a":{"command":"x","args":[1.10],"env":{"ID":1234567890123456789},"timeoutMs":1e4}}}',
   );
-  t.match(setup, {
+  fits(t, setup, {
     connection: { args: [/^1\.10$/], env: { ID: /^1234567890123456789$/ } },
     timeoutMs: 10_000,
   });
@@ -68,8 +69,8 @@ await t.test('tool lists, prefix and timeout', async (t) => {
     prefix: '',
     timeoutMs: '5000',
   });
-  t.hasStrict(setup, { includeTools: ['a'], excludeTools: ['b', 'c', 'd'], prefix: '', timeoutMs: 5000 });
-  t.hasStrict(entry({ command: 'x' }).setup, { includeTools: undefined, prefix: 'one' });
+  fits(t, setup, { includeTools: ['a'], excludeTools: ['b', 'c', 'd'], prefix: '', timeoutMs: 5000 });
+  fits(t, entry({ command: 'x' }).setup, { includeTools: undefined, prefix: 'one' });
   t.strictSame(entry({ command: 'x', includeTools: [] }).setup.includeTools, []);
 });
 
@@ -83,15 +84,15 @@ await t.test('what is ignored says so', async (t) => {
     description: 'y',
   });
   t.equal(setup.timeoutMs, undefined);
-  t.match(warnings, [
+  fits(t, warnings, [
     /"timeout" is ignored.*timeoutMs/,
     /"autoApprove" is ignored/,
     /"trust" is ignored/,
     /"icon" is ignored/,
   ]);
   t.equal(warnings.length, 4);
-  t.match(entry({ url, env: { KEY: 'abc' } }).warnings, [/"env" is ignored.*"headers"/]);
-  t.match(entry({ command: 'x', headers: { A: 'b' } }).warnings, [/"headers" is ignored.*"env"/]);
+  fits(t, entry({ url, env: { KEY: 'abc' } }).warnings, [/"env" is ignored.*"headers"/]);
+  fits(t, entry({ command: 'x', headers: { A: 'b' } }).warnings, [/"headers" is ignored.*"env"/]);
 });
 
 await t.test('sign-in settings, and a password in the URL', async (t) => {
@@ -130,7 +131,7 @@ await t.test('a faulty entry names its fault, quotes no value, and stops no othe
   ];
   for (const [bad, problem] of faults) {
     const [first, second] = read({ mcpServers: { bad, good: { command: 'x' } } });
-    t.match([first.setup.problem, second.setup.connection.command], [problem, 'x']);
+    fits(t, [first.setup.problem, second.setup.connection.command], [problem, 'x']);
     t.notMatch(JSON.stringify(first), 'MARKER');
   }
 });
@@ -146,7 +147,7 @@ await t.test('what is written twice is not guessed at', async (t) => {
   const entries = read(`{"mcpServers":{
     "a":{"command":"x"}, "a":{"command":"y"}, "same":{"command":"x"}, "same":{"command":"x"},
     "b":{"command":"x","env":{"K":"1"},"env":{"L":"2"}}}}`);
-  t.match(entries, [
+  fits(t, entries, [
     { name: 'a', setup: { problem: /2 different servers have this name/ } },
     { name: 'same', setup: { connection: { command: 'x' } } },
     { name: 'b', setup: { problem: /"env" is set twice/ } },
@@ -166,19 +167,21 @@ await t.test("another client's whole file as config.json", async (t) => {
   );
 
   read({ globalShortcut: '', somethingNew: 1, port: 5006, mcpServers: { a } });
-  t.hasStrict(readConfig(home.config), { port: 5006, ignoredKeys: ['globalShortcut', 'somethingNew'] });
+  fits(t, readConfig(home.config), { port: 5006, ignoredKeys: ['globalShortcut', 'somethingNew'] });
 
-  t.match(
+  fits(
+    t,
     read({ theme: 'x', mcp: { excluded: ['a'] }, mcpServers: { a } }),
     [{ disabled: true }],
     'Gemini CLI',
   );
   const lists = { disabledServers: ['b'], disabledTools: { a: ['rm'] }, cachedTools: { a: [] } };
-  t.hasStrict(
+  fits(
+    t,
     read({ mcpServers: { a: { ...a, excludeTools: ['mv'] }, b: a, c: { ...a, enabled: false } }, ...lists }),
     [{ disabled: false, setup: { excludeTools: ['mv', 'rm'] } }, { disabled: true }, { disabled: true }],
   );
-  t.hasStrict(read({ mcpServers: { a: { ...a, excludeTools: 'mv, cp' } }, ...lists }), [
+  fits(t, read({ mcpServers: { a: { ...a, excludeTools: 'mv, cp' } }, ...lists }), [
     { setup: { excludeTools: ['mv', 'cp', 'rm'] } },
   ]);
 });

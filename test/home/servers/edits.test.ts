@@ -7,6 +7,7 @@ import t from 'tap';
 import { editConfig } from '../../../src/home/config-file.js';
 import { addServers, removeServer, setServerEnabled } from '../../../src/home/servers/edits.js';
 import { parsePastedServers } from '../../../src/home/servers/pasted.js';
+import { fits } from '../../support/fits.js';
 import { configHome } from '../../support/server-entries.js';
 
 const config = configHome(t);
@@ -58,7 +59,7 @@ await t.test('adding works in any valid file', async (t) => {
   ]) {
     config.write(text);
     add('__proto__');
-    t.match(config.entries(), [{ name: '__proto__', setup: { connection: { command: 'x' } } }], text);
+    fits(t, config.entries(), [{ name: '__proto__', setup: { connection: { command: 'x' } } }], text);
   }
 });
 
@@ -89,7 +90,7 @@ await t.test('enabling undoes every way of disabling', async (t) => {
     mcp: { excluded: ['a'] },
   });
   setServerEnabled(home, 'a', true);
-  t.hasStrict(config.entries(), [{ disabled: false }, { disabled: true }]);
+  fits(t, config.entries(), [{ disabled: false }, { disabled: true }]);
   setServerEnabled(home, 'a', false);
   t.equal(config.entries()[0].disabled, true);
 });

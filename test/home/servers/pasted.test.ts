@@ -3,6 +3,7 @@ import t from 'tap';
 import { addServers } from '../../../src/home/servers/edits.js';
 import { parsePastedServers } from '../../../src/home/servers/pasted.js';
 import { HubError } from '../../../src/protocol/errors.js';
+import { fits } from '../../support/fits.js';
 import { configHome } from '../../support/server-entries.js';
 
 const memory = { command: 'npx', args: ['-y', 'pkg'], env: { KEY: '${UNSET} \u00a0' } };
@@ -42,20 +43,20 @@ await t.test('approvals are dropped, and what was switched off stays off', async
     }),
   );
   t.strictSame(entries.get('a'), { command: 'x', timeout: 60, excludeTools: ['rm'], disabled: true });
-  t.match(notes, [/^a: "autoApprove"/, /^a: "trust"/, /^a: "timeout"/]);
+  fits(t, notes, [/^a: "autoApprove"/, /^a: "trust"/, /^a: "timeout"/]);
 });
 
 await t.test('a faulty entry is skipped, unless there is no other', async (t) => {
   const bad = '"bad": {"url": "ftp://example.com/?key=MARKER"}';
   const { entries, notes, skipped } = parsePastedServers(`${bare},\n${bad}`);
   t.same([[...entries.keys()], skipped], [['memory'], 1]);
-  t.match(notes, [/^Skipped: .*line 11, column 1: server "bad": The URL/]);
+  fits(t, notes, [/^Skipped: .*line 11, column 1: server "bad": The URL/]);
   t.notMatch(notes[0], 'MARKER');
   t.throws(() => parsePastedServers(bad), { code: 'INVALID_URI', message: /line 1, column 1/ });
 });
 
 await t.test('a server that is not read is not passed over in silence', async (t) => {
-  t.match(parsePastedServers(`"mcpServers": {${bare}}, "stray": {"command": "x"}`).notes, [/^stray: /]);
+  fits(t, parsePastedServers(`"mcpServers": {${bare}}, "stray": {"command": "x"}`).notes, [/^stray: /]);
   t.throws(() => parsePastedServers(`"projects": {"/a": ${whole}}`), /under "projects" were not read/);
   t.throws(
     () => parsePastedServers(`"mcpServers": {${bare}}, "mcp": {"allowed": ["other"]}`),

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import t from 'tap';
+import { containing, fits } from '../../support/fits.js';
 import { run } from '../../support/hub.js';
 import { configHome } from '../../support/server-entries.js';
 import { realServer } from '../../support/servers/programs.js';
@@ -13,7 +14,7 @@ await t.test("a server's error shows the folder that was mistyped", async (t) =>
   const typo = join(home.folder, 'Documnets');
   const command = [process.execPath, realServer('filesystem'), typo];
   const { stdout } = await run(['server', 'add', 'files', '--home', home.folder, '--', ...command]);
-  t.match(stdout, `Cannot access directory ${typo}`);
+  fits(t, stdout, containing(`Cannot access directory ${typo}`));
 });
 
 await t.test('a path, package or script is no secret, whether or not it exists', async (t) => {

@@ -1,6 +1,7 @@
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { fits } from '../../support/fits.js';
 import { startHub } from '../../support/hub.js';
 import { MockProgram } from '../../support/servers/programs.js';
 import { eventually } from '../../support/wait.js';
@@ -17,15 +18,15 @@ await eventually(() => has('first__echo'));
 await t.test('a save applies by itself, and a bad entry stops no other', async (t) => {
   hub.writeConfig(`// new\n${JSON.stringify({ servers: { bad: { url: 5 }, ...both } })}`);
   await eventually(() => has('second__echo'));
-  t.match(await hub.logged((record) => record.server === 'bad'), { msg: /must be text/ });
+  fits(t, await hub.logged((record) => record.server === 'bad'), { msg: /must be text/ });
   t.equal(first.pids.length, 1);
 });
 
 await t.test('a broken, empty or missing file keeps what runs', async (t) => {
   hub.writeConfig('{\n  "mcpServers": {\n    "a": {}\n    "b": {}\n  }\n}');
   await hub.logged(/line 4, column 5: a comma is missing/);
-  t.match(await hub.cli(['server', 'list']), { status: 0, stdout: /^second +ready/m, stderr: /line 4/ });
-  t.match(await hub.cli(['server', 'disable', 'first']), { status: 2, stderr: /line 4/ });
+  fits(t, await hub.cli(['server', 'list']), { status: 0, stdout: /^second +ready/m, stderr: /line 4/ });
+  fits(t, await hub.cli(['server', 'disable', 'first']), { status: 2, stderr: /line 4/ });
 
   const complaints = () => hub.records.filter(({ msg }) => /empty or gone/.test(msg)).length;
   hub.writeConfig('');

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import t from 'tap';
+import { containing, fits } from '../../support/fits.js';
 import { configHome } from '../../support/server-entries.js';
 
 const { home, entry } = configHome(t);
@@ -27,15 +28,19 @@ await t.test('each form is filled in, once', async (t) => {
 });
 
 await t.test('what cannot be filled in is named', async (t) => {
-  t.match(asEnv('${HUB_TEST_UNSET}'), 'The variable HUB_TEST_UNSET is not set');
-  t.match(asEnv('${constructor}'), 'The variable constructor is not set');
-  t.match(asEnv('${input:api-key}'), '${input:api-key} is a value that VS Code would ask for');
-  t.match(asEnv('${cmd: echo hello}'), 'never runs ${cmd:…}');
-  t.match(asEnv('${workspaceFolder}/x'), 'no meaning outside an editor');
-  t.match(asEnv('${MCP_HUB_TOKEN}'), 'never given to a server');
+  fits(t, asEnv('${HUB_TEST_UNSET}'), containing('The variable HUB_TEST_UNSET is not set'));
+  fits(t, asEnv('${constructor}'), containing('The variable constructor is not set'));
+  fits(t, asEnv('${input:api-key}'), containing('${input:api-key} is a value that VS Code would ask for'));
+  fits(t, asEnv('${cmd: echo hello}'), containing('never runs ${cmd:…}'));
+  fits(t, asEnv('${workspaceFolder}/x'), containing('no meaning outside an editor'));
+  fits(t, asEnv('${MCP_HUB_TOKEN}'), containing('never given to a server'));
   const doubling = Array.from({ length: 40 }, (_, n) => [`A${n + 1}`, `\${A${n}:-a}`.repeat(2)]);
-  t.match(entry({ command: 'x', env: Object.fromEntries(doubling) }).setup.problem, 'more than 1 MiB');
-  t.match(entry({ url: '${HUB_TEST_KEY}' }).setup.problem, 'whole web address');
+  fits(
+    t,
+    entry({ command: 'x', env: Object.fromEntries(doubling) }).setup.problem,
+    containing('more than 1 MiB'),
+  );
+  fits(t, entry({ url: '${HUB_TEST_KEY}' }).setup.problem, containing('whole web address'));
 });
 
 await t.test("an entry's own variables come first", async (t) => {
@@ -44,7 +49,7 @@ await t.test("an entry's own variables come first", async (t) => {
     '\ufeffA=from-file\r\n# a comment\r\nB="two words"\r\nexport C=c\r\n',
   );
   const { setup } = entry({ command: 'x', args: ['${A}', '${B}'], envFile: '.env', env: { A: '${A}+env' } });
-  t.hasStrict(setup.connection, {
+  fits(t, setup.connection, {
     args: ['from-file+env', 'two words'],
     env: { A: 'from-file+env', B: 'two words', C: 'c' },
   });

@@ -6,6 +6,7 @@ import { Pairing } from '../../../src/hub/access/pairing.js';
 import { Token } from '../../../src/hub/access/token.js';
 import { openLog } from '../../../src/hub/log/log.js';
 import { onEachEngine } from '../../support/engines.js';
+import { fits } from '../../support/fits.js';
 import { startHub, temporaryFolder, type TestHub } from '../../support/hub.js';
 
 const offer = (hub: TestHub, code: string) =>
@@ -20,7 +21,7 @@ await onEachEngine(
       const { pairingCode } = await hub.logged(/pairingCode/);
       t.match(pairingCode, /^[A-Z0-9]{4}-[A-Z0-9]{4}$/);
       const welcome = await offer(hub, pairingCode.toLowerCase().replace('-', '')).next('welcome');
-      t.match(welcome.data, { role: 'member', token: hub.token });
+      fits(t, welcome.data, { role: 'member', token: hub.token });
       t.equal((await offer(hub, pairingCode).closed).code, 4401);
       t.notMatch(hub.stdout, hub.token, 'the token is never printed');
       t.notMatch((await hub.dial(['mcp-hub', `bearer.${hub.token}`]).next('welcome')).text, hub.token);
@@ -51,7 +52,7 @@ await onEachEngine(
         await newCode(hub),
       ];
       const rotated = await hub.cli(['token', '--rotate']);
-      t.match(rotated, { status: 0, stdout: `${hub.token}\n` });
+      fits(t, rotated, { status: 0, stdout: `${hub.token}\n` });
       t.equal((await hub.dial(['mcp-hub', `bearer.${oldToken}`]).closed).code, 4401);
       t.equal((await member.closed).code, 4401);
       t.equal((await offer(hub, code).closed).code, 4401);

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { packagePath } from '../../../src/base/package.js';
+import { containing, fits } from '../../support/fits.js';
 import { startHub } from '../../support/hub.js';
 
 const hub = await startHub(t, { config: '{\n  // mine\n  "logLevel": "error"\n}\n' });
@@ -39,9 +40,9 @@ await t.test('a proposed server starts only with the code from the console', asy
   t.equal(savedConfig(), before);
   t.strictSame((await member.request('list_servers')).data.servers, []);
 
-  t.match((await confirm(code.toLowerCase())).data.servers, [{ name: 'memory' }]);
+  fits(t, (await confirm(code.toLowerCase())).data.servers, [{ name: 'memory' }]);
   await reaches('memory', 'ready');
-  t.match((await member.call('memory__read_graph')).result.structuredContent, { entities: [] });
+  fits(t, (await member.call('memory__read_graph')).result.structuredContent, { entities: [] });
   t.match(savedConfig(), /\/\/ mine[^]*literal-secret/);
   t.equal((await confirm(code)).error?.code, 'INVALID_CODE', 'the code works once');
 });
@@ -55,9 +56,9 @@ await t.test('five wrong codes close a proposal, and nothing runs', async (t) =>
   const witness = join(hub.home, 'ran');
   const args = ['-e', 'fs.writeFileSync(process.argv[1], "")', witness, '\u001b[2J\u009b\u202e'];
   const { code, shown, confirm } = await propose('unwanted', { command: process.execPath, args });
-  t.match(shown, '\\u001b[2J\\u009b\\u202e');
+  fits(t, shown, containing('\\u001b[2J\\u009b\\u202e'));
   for (let attempt = 0; attempt < 5; attempt++) await confirm('wrong');
-  t.match((await confirm(code)).error, { code: 'INVALID_CODE', message: /no longer open/ });
+  fits(t, (await confirm(code)).error, { code: 'INVALID_CODE', message: /no longer open/ });
   t.notOk(existsSync(witness));
 });
 
@@ -69,19 +70,19 @@ await t.test('masking hides nothing that decides what runs or is handed over', a
 
 await t.test('faulty and overlong proposals are refused', async (t) => {
   const refusalOf = async (config: string) => (await member.request('propose_server', { config })).error;
-  t.match(await refusalOf('{"a": {\n"command" "x"}}'), { code: 'INVALID_CONFIG', message: /line 2/ });
-  t.match(await refusalOf('{"a": {"url": "not a url"}}'), { code: 'INVALID_URI' });
-  t.match(await refusalOf(`{"a": {"command": "x${' '.repeat(20_000)}y"}}`), { message: /too long/ });
+  fits(t, await refusalOf('{"a": {\n"command" "x"}}'), { code: 'INVALID_CONFIG', message: /line 2/ });
+  fits(t, await refusalOf('{"a": {"url": "not a url"}}'), { code: 'INVALID_URI' });
+  fits(t, await refusalOf(`{"a": {"command": "x${' '.repeat(20_000)}y"}}`), { message: /too long/ });
 });
 
 await t.test('a member switches, restarts and removes a server, and never reads its secret', async (t) => {
   const replies = [await member.request('disable_server', { name: 'memory' })];
-  t.match(replies[0]!.data.servers, [{ state: 'disabled' }]);
+  fits(t, replies[0]!.data.servers, [{ state: 'disabled' }]);
   t.notOk((await member.toolNames()).includes('memory__read_graph'));
   replies.push(await member.request('enable_server', { name: 'memory' }));
   t.ok((await member.call('memory__read_graph')).result);
   replies.push(await member.request('restart_server', { name: 'memory' }));
-  t.match(replies.at(-1)!.data.servers, [{ state: 'starting' }]);
+  fits(t, replies.at(-1)!.data.servers, [{ state: 'starting' }]);
   t.ok((await member.call('memory__read_graph')).result);
 
   t.strictSame((await member.request('remove_server', { name: 'memory' })).data.servers, []);

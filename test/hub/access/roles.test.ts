@@ -4,6 +4,7 @@ import { networkInterfaces } from 'node:os';
 import t from 'tap';
 import { isLoopbackAddress } from '../../../src/base/platform/loopback.js';
 import { onEachEngine } from '../../support/engines.js';
+import { fits } from '../../support/fits.js';
 import { startHub, type TestHub } from '../../support/hub.js';
 import { Peer } from '../../support/peer.js';
 import { eventually } from '../../support/wait.js';
@@ -64,7 +65,7 @@ await onEachEngine(
         t.equal(await withHeaders(hub, { authorization }), 4401);
       }
       const refused = hub.dial(['mcp-hub', 'bearer.wrong']);
-      t.match(await refused.closed, { code: 4401, reason: /^[ -~]+$/ });
+      fits(t, await refused.closed, { code: 4401, reason: /^[ -~]+$/ });
       t.equal(refused.socket.protocol, 'mcp-hub');
       t.strictSame(refused.inbox, []);
     },

@@ -9,6 +9,7 @@ import { Provider } from '../../../src/hub/doors/ws/provider.js';
 import { OutboxPool } from '../../../src/hub/net/outbox-pool.js';
 import { Outbox } from '../../../src/hub/net/outbox.js';
 import { DEFAULT_LIMITS } from '../../../src/protocol/limits.js';
+import { fits } from '../../support/fits.js';
 
 class ManualClock implements Clock {
   time = 0;
@@ -146,5 +147,5 @@ await t.test('progress puts off the timeout, but not past the most that a call m
   }
   t.notOk(call.hasEnded);
   clock.advance(10);
-  t.match(endings.get(call), [{ failure: { code: 'TIMEOUT', message: /maxCallMs/ } }]);
+  fits(t, endings.get(call), [{ failure: { code: 'TIMEOUT', message: /maxCallMs/ } }]);
 });

@@ -4,6 +4,7 @@ import { RawJson } from '../../../src/base/json/raw-json.js';
 import { Registry } from '../../../src/hub/core/registry.js';
 import type { ToolSource } from '../../../src/hub/core/tool.js';
 import { DEFAULT_LIMITS } from '../../../src/protocol/limits.js';
+import { fits } from '../../support/fits.js';
 
 const source = (kind: ToolSource['kind'], order = 0) => ({
   kind,
@@ -52,6 +53,6 @@ await t.test('definitions are bounded in all, and removing one makes room', asyn
   const registry = new Registry({ ...DEFAULT_LIMITS, maxTotalToolBytes: 100 });
   const owner = source('guest');
   const refused = registry.offerOnly(owner, [tool('a', 'x'.repeat(60)), tool('b', 'x'.repeat(60))]);
-  t.match([...refused], [['b', { code: 'OVERLOADED' }]]);
+  fits(t, [...refused], [['b', { code: 'OVERLOADED' }]]);
   t.equal(registry.offerOnly(owner, [tool('b', 'x'.repeat(60))]).size, 0);
 });

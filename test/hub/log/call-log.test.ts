@@ -1,5 +1,6 @@
 import t from 'tap';
 import { escapeControls, escapeToOneLine } from '../../../src/base/text/escape-controls.js';
+import { fits } from '../../support/fits.js';
 import { startHub } from '../../support/hub.js';
 
 await t.test('each finished call is one line, without what it carried', async (t) => {
@@ -14,7 +15,8 @@ await t.test('each finished call is one line, without what it carried', async (t
   await failing;
   await hub.logged(({ executionId, outcome }) => executionId === 'second' && outcome);
 
-  t.match(
+  fits(
+    t,
     hub.records.filter(({ level, executionId }) => level === 'info' && executionId),
     [
       { tool: 'echo', executionId: 'first', durationMs: Number, outcome: 'success', time: Number },

@@ -1,17 +1,6 @@
 import type { InitializeResult } from '@modelcontextprotocol/server';
 import { RawJson } from '../../../base/json/raw-json.js';
-import {
-  CAPABILITIES,
-  eraOf,
-  NOT_CACHEABLE,
-  SERVER_INFO,
-  SESSION_VERSIONS,
-  stamped,
-  STATELESS_VERSIONS,
-  statelessProblem,
-  unsupportedVersion,
-  type Era,
-} from '../../../mcp/eras.js';
+import { CAPABILITIES, eraOf, NOT_CACHEABLE, SERVER_INFO, SESSION_VERSIONS, stamped, STATELESS_VERSIONS, statelessProblem, unsupportedVersion, type Era } from '../../../mcp/eras.js';
 import { INVALID_PARAMS, isRequestId, REFUSED, type RpcMessage } from '../../../mcp/rpc.js';
 import type { Hub } from '../../core/hub.js';
 import type { ResourcesAndPrompts } from '../../core/resources.js';

@@ -4,15 +4,7 @@ import type { ToolChange } from '../../core/registry.js';
 import type { Tool } from '../../core/tool.js';
 import type { Audiences } from './audience.js';
 import { Connection } from './connection.js';
-import {
-  encode,
-  encodeCall,
-  encodeEnding,
-  encodeFinalStatus,
-  encodeProgress,
-  encodeRunningStatus,
-  encodeTool,
-} from './encode.js';
+import { encode, encodeCall, encodeEnding, encodeFinalStatus, encodeProgress, encodeRunningStatus, encodeTool } from './encode.js';
 import { Provider, type ProviderLink } from './provider.js';
 
 /** A member's call may carry chat text, so guests get none of its content. */

@@ -2,14 +2,7 @@ import * as z from 'zod';
 import { MAX_PARSED_VALUES, readJson, type RawFields } from '../../../base/json/read.js';
 import type { ErrorCode, Failure } from '../../../protocol/errors.js';
 import type { Limits } from '../../../protocol/limits.js';
-import {
-  executionId,
-  REQUEST_SCHEMAS,
-  requestId,
-  type RequestData,
-  type RequestId,
-  type RequestType,
-} from './requests.js';
+import { executionId, REQUEST_SCHEMAS, requestId, type RequestData, type RequestId, type RequestType } from './requests.js';
 
 export interface Request<Type extends RequestType = RequestType> {
   readonly failure: undefined;

@@ -5,16 +5,7 @@ import { messageOf } from '../../../base/errors.js';
 import type { Text } from '../../../base/json/raw-json.js';
 import { packagePath } from '../../../base/package.js';
 import { HAS_PROCESS_GROUPS, signalGroup } from '../../../base/platform/process-group.js';
-import {
-  encodeFrame,
-  frameReader,
-  Order,
-  ORDERS_FD,
-  Report,
-  REPORTS_FD,
-  type LoadOrder,
-  type OnFrame,
-} from './frames.js';
+import { encodeFrame, frameReader, Order, ORDERS_FD, Report, REPORTS_FD, type LoadOrder, type OnFrame } from './frames.js';
 
 export interface ChildListener {
   report: OnFrame;

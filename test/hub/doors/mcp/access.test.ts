@@ -1,6 +1,7 @@
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { onEachEngine } from '../../../support/engines.js';
+import { fits } from '../../../support/fits.js';
 import { BareClient, INITIALIZE, messagesIn, openSession, STATELESS_META } from '../../../support/mcp.js';
 import { eventually } from '../../../support/wait.js';
 
@@ -15,7 +16,7 @@ await onEachEngine(
       for (const authorization of ['', 'Bearer wrong', `Basic ${hub.token}`]) {
         for (const method of ['POST', 'GET', 'DELETE']) {
           const response = await client.fetch(method, undefined, { authorization });
-          t.match([response.status, await response.text()], [401, /mcp-hub token.*Authorization: Bearer/]);
+          fits(t, [response.status, await response.text()], [401, /mcp-hub token.*Authorization: Bearer/]);
         }
       }
       t.equal(await client.ping(), 200);
@@ -24,11 +25,11 @@ await onEachEngine(
     async 'only loopback and allowed origins get in, and their browsers may read the answer'(t, hub) {
       const client = new BareClient(t, hub);
       for (const origin of ['https://other.example.com', 'null', 'http://localhost.example.com']) {
-        t.match(await client.post(GREETING, { origin }), { status: 403, text: /allowedOrigins/ });
+        fits(t, await client.post(GREETING, { origin }), { status: 403, text: /allowedOrigins/ });
       }
       for (const origin of [ALLOWED, 'http://localhost:8000']) {
         const asked = await client.fetch('OPTIONS', undefined, { origin, authorization: '' });
-        t.match([asked.status, asked.headers.get('access-control-allow-headers')], [200, /authorization/]);
+        fits(t, [asked.status, asked.headers.get('access-control-allow-headers')], [200, /authorization/]);
         const { status, headers } = await client.post(GREETING, { origin });
         t.strictSame([status, headers.get('access-control-allow-origin')], [200, origin]);
       }
@@ -55,14 +56,15 @@ await onEachEngine(
       );
 
       await hub.cli(['token', '--rotate']);
-      t.match(
+      fits(
+        t,
         await calling,
         { status: 200, error: { message: /replaced/ } },
         'no status that invites a retry',
       );
       await provider.next('cancel_execution');
       await eventually(() => stream.hasEnded);
-      t.match(messagesIn(await listening.text()).at(-1), { error: { message: /replaced/ } });
+      fits(t, messagesIn(await listening.text()).at(-1), { error: { message: /replaced/ } });
       t.equal(await client.ping(), 401);
       client.headers.authorization = `Bearer ${hub.token}`;
       t.equal(await client.ping(), 404);

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { onEachEngine } from '../../../support/engines.js';
+import { fits } from '../../../support/fits.js';
 import { openSession, STATELESS_META } from '../../../support/mcp.js';
 
 const METHODS = [
@@ -64,7 +65,7 @@ await onEachEngine(
         [stateless, { ...headers, 'mcp-name': 'b' }, 400, -32020, /Mcp-Name/],
         [stateless, { ...headers, 'mcp-name': '=?base64?YQ==?=' }, 200, -32602, /no tool named/],
       ] as const) {
-        t.match(await client.post(body, extra), { status, error: { code, message: words } }, String(words));
+        fits(t, await client.post(body, extra), { status, error: { code, message: words } }, String(words));
       }
     },
 

@@ -3,6 +3,7 @@ import { request, type IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { onEachEngine } from '../../../support/engines.js';
+import { fits } from '../../../support/fits.js';
 import type { Scope, TestHub } from '../../../support/hub.js';
 import { messagesIn, openSession, type BareClient } from '../../../support/mcp.js';
 import { eventually } from '../../../support/wait.js';
@@ -43,7 +44,7 @@ await onEachEngine(
       const client = await openSession(t, hub);
       const ping = '{"jsonrpc":"2.0","id":1,"method":"ping"}';
       t.equal((await client.post(ping.padEnd(MiB))).status, 200);
-      t.match(await client.post(ping.padEnd(MiB + 1)), { status: 413, text: /maxMessageBytes/ });
+      fits(t, await client.post(ping.padEnd(MiB + 1)), { status: 413, text: /maxMessageBytes/ });
       t.equal((await client.fetch('POST', new Blob([ping.padEnd(3 * MiB)]).stream())).status, 413);
       t.equal(await client.ping(), 200);
     },
@@ -55,7 +56,7 @@ await onEachEngine(
       const second = startPost(t, hub, client);
       second.write(' '.repeat(0.6 * MiB));
       const [refused] = await Promise.race([once(unfinished, 'response'), once(second, 'response')]);
-      t.match([refused.statusCode, await text(refused)], [503, /maxTotalArgumentBytes/]);
+      fits(t, [refused.statusCode, await text(refused)], [503, /maxTotalArgumentBytes/]);
       for (const posting of [unfinished, second]) posting.destroy();
       await eventually(async () => (await client.post('{}'.padEnd(MiB))).status === 400);
     },
@@ -73,7 +74,7 @@ await onEachEngine(
       const { response, finish } = await unreadCall(t, hub, 'silent');
       t.equal((await response).headers['content-type'], 'text/event-stream');
       finish('late');
-      t.match(messagesIn(await text(await response)), [{ result: { content: [{ text: 'late' }] } }]);
+      fits(t, messagesIn(await text(await response)), [{ result: { content: [{ text: 'late' }] } }]);
     },
 
     async 'a reader that stalls is cut off, and its call cancelled'(t, hub) {

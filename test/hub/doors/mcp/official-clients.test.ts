@@ -2,6 +2,7 @@ import { SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/server';
 import t from 'tap';
 import { SESSION_VERSIONS } from '../../../../src/mcp/eras.js';
 import { onEachEngine } from '../../../support/engines.js';
+import { fits } from '../../../support/fits.js';
 import type { TestHub } from '../../../support/hub.js';
 import { OFFICIAL_CLIENTS, officialClient } from '../../../support/mcp.js';
 import { eventually } from '../../../support/wait.js';
@@ -53,7 +54,7 @@ async function usesTools(t: any, hub: TestHub, kind: string) {
     const result = await client.callTool({ name: 'give', arguments: { value } });
     t.strictSame([result.content, result.structuredContent], [content, structuredContent]);
   }
-  t.match(await client.callTool({ name: 'strict' }), { isError: true, content: [{ text: /count/ }] });
+  fits(t, await client.callTool({ name: 'strict' }), { isError: true, content: [{ text: /count/ }] });
   await t.rejects(client.callTool({ name: 'missing' }), { code: -32602 });
 
   const progress: any[] = [];
@@ -64,7 +65,7 @@ async function usesTools(t: any, hub: TestHub, kind: string) {
   for (const step of [{ message: 'a' }, { progress: 5, total: 9 }, { progress: 5, message: 'c' }])
     provider.send('tool_execution_status', { executionId, status: 'running', ...step });
   await eventually(() => progress.length === 3);
-  t.match(progress, [{ progress: 1, message: 'a' }, { progress: 5, total: 9 }, { message: 'c' }]);
+  fits(t, progress, [{ progress: 1, message: 'a' }, { progress: 5, total: 9 }, { message: 'c' }]);
   t.ok(progress[2].progress > 5 && progress[2].progress < 5.01, 'progress always rises');
   cancellation.abort();
   await t.rejects(calling);

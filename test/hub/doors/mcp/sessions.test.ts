@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import t from 'tap';
 import { onEachEngine } from '../../../support/engines.js';
+import { fits } from '../../../support/fits.js';
 import { startHub } from '../../../support/hub.js';
 import { BareClient, INITIALIZE, messagesIn, openSession } from '../../../support/mcp.js';
 import { eventually } from '../../../support/wait.js';
@@ -35,7 +36,7 @@ await onEachEngine(
       provider.send('tool_execution_completed', { executionId: kept, result: 'mine' });
       const { messages } = await calling;
       t.equal(messages.length, 2);
-      t.match(messages, [
+      fits(t, messages, [
         { params: { progressToken: 0, message: kept } },
         { id: 0, result: { content: [{ text: 'mine' }] } },
       ]);
@@ -73,7 +74,7 @@ await onEachEngine(
       await (await hub.guest([])).provide('new');
       await eventually(() => witness.text.includes('list_changed'));
       const stream = await client.listen();
-      t.match(await eventually(() => messagesIn(stream.text)[0]), {
+      fits(t, await eventually(() => messagesIn(stream.text)[0]), {
         method: 'notifications/tools/list_changed',
       });
     },
@@ -98,7 +99,7 @@ await t.test('at the limit an idle session makes room, and a busy one never does
   t.strictSame([await busy.ping(), await idle.ping()], [200, 404]);
   await third.listen();
   const refused = await new BareClient(t, hub).post({ id: 1, method: 'initialize', params: INITIALIZE });
-  t.match(refused, { status: 503, text: /maxMcpSessions/ });
+  fits(t, refused, { status: 503, text: /maxMcpSessions/ });
 });
 
 await onEachEngine(

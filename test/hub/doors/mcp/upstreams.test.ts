@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import t from 'tap';
+import { fits } from '../../../support/fits.js';
 import { BIN, ENGINES, temporaryFolder } from '../../../support/hub.js';
 import { messagesIn, OFFICIAL_CLIENTS, officialClient, openSession } from '../../../support/mcp.js';
 import { freePort } from '../../../support/ports.js';
@@ -22,23 +23,23 @@ for (const engine of ENGINES) {
       await t.test(kind, async (t) => {
         const client = await officialClient(t, hub, kind);
         t.ok((await client.listTools()).tools.some(({ name }: any) => name === 'far__test_image_content'));
-        t.match(await client.callTool({ name: 'far__test_image_content' }), { content: [{ type: 'image' }] });
-        t.match(await client.callTool({ name: 'far__test_error_handling' }), {
+        fits(t, await client.callTool({ name: 'far__test_image_content' }), { content: [{ type: 'image' }] });
+        fits(t, await client.callTool({ name: 'far__test_error_handling' }), {
           isError: true,
           content: [{ text: 'Failed on purpose.' }],
         });
         t.equal((await client.listResources()).resources.length, 3);
         t.equal((await client.listResourceTemplates()).resourceTemplates.length, 1);
-        t.match(await client.readResource({ uri: 'test://template/7/data' }), {
+        fits(t, await client.readResource({ uri: 'test://template/7/data' }), {
           contents: [{ text: '{"id":"7"}' }],
         });
         const name = 'far__test_prompt_with_arguments';
         t.ok((await client.listPrompts()).prompts.some((prompt: any) => prompt.name === name));
-        t.match(await client.getPrompt({ name, arguments: { arg1: 'a', arg2: 'b' } }), {
+        fits(t, await client.getPrompt({ name, arguments: { arg1: 'a', arg2: 'b' } }), {
           messages: [{ content: { text: 'a and b' } }],
         });
         const asked = { ref: { type: 'ref/prompt', name }, argument: { name: 'arg1', value: 'par' } };
-        t.match(await client.complete(asked), { completion: { values: ['paris'] } });
+        fits(t, await client.complete(asked), { completion: { values: ['paris'] } });
       });
     }
 
@@ -78,7 +79,8 @@ await t.test("strict clients take a real server's list and structured results", 
     const client = await officialClient(t, hub, kind);
     const name = 'all__get-structured-content';
     const { tools } = await client.listTools();
-    t.match(
+    fits(
+      t,
       tools.find((tool: any) => tool.name === name),
       { outputSchema: { type: 'object' } },
     );

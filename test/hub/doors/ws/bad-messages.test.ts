@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { onEachEngine } from '../../../support/engines.js';
+import { fits } from '../../../support/fits.js';
 import { eventually } from '../../../support/wait.js';
 
 const nested = (depth: number) => JSON.parse('['.repeat(depth) + ']'.repeat(depth));
@@ -46,10 +47,10 @@ await onEachEngine(
       frames.push('{"type":"execute_tool"}', '{"type":"list_tools","data":3}', '{"type":"list_tools"} x');
       for (const frame of frames) {
         sender.socket.send(frame);
-        t.match(await sender.next('error'), { error: { code: 'INVALID_MESSAGE' }, data: {} }, String(frame));
+        fits(t, await sender.next('error'), { error: { code: 'INVALID_MESSAGE' }, data: {} }, String(frame));
       }
       sender.send('execute_tool', { executionId: 'e', requestId: 0, name: 5 });
-      t.match(await sender.next('error'), {
+      fits(t, await sender.next('error'), {
         error: { message: /data\.name/ },
         data: { executionId: 'e', requestId: 0 },
       });
@@ -66,14 +67,14 @@ await onEachEngine(
       const peer = await hub.guest([]);
       await peer.provide('deep', () => 'fine');
       t.equal((await peer.call('deep', nested(126))).result, 'fine');
-      t.match((await peer.call('deep', nested(127))).error, { code: 'INVALID_MESSAGE', message: /128/ });
+      fits(t, (await peer.call('deep', nested(127))).error, { code: 'INVALID_MESSAGE', message: /128/ });
     },
 
     async 'an oversize call is refused, and an oversize answer fails its call at once'(t, hub) {
       const peer = await hub.guest([]);
       await peer.provide('large', () => 'x'.repeat(100_000));
-      t.match((await peer.call('large', { text: 'x'.repeat(100_000) })).error, { code: 'MESSAGE_TOO_LARGE' });
-      t.match((await peer.call('large')).error, {
+      fits(t, (await peer.call('large', { text: 'x'.repeat(100_000) })).error, { code: 'MESSAGE_TOO_LARGE' });
+      fits(t, (await peer.call('large')).error, {
         code: 'TOOL_EXECUTION_FAILED',
         message: /limit is 100000/,
       });
@@ -84,11 +85,11 @@ await onEachEngine(
       const peer = await hub.guest([]);
       await peer.provide('held');
       for (const executionId of ['1', '2', '3']) peer.send('execute_tool', { executionId, name: 'held' });
-      t.match((await peer.call('held')).error, { code: 'OVERLOADED', message: /maxCallsPerConnection/ });
+      fits(t, (await peer.call('held')).error, { code: 'OVERLOADED', message: /maxCallsPerConnection/ });
       const replies = await Promise.all(
         Array.from({ length: 20 }, (_, index) => peer.provide(`tool${index}`)),
       );
-      t.match(replies.at(-1)?.error, { code: 'OVERLOADED', message: /maxTools/ });
+      fits(t, replies.at(-1)?.error, { code: 'OVERLOADED', message: /maxTools/ });
       t.equal((await peer.toolNames()).length, 20);
     },
 

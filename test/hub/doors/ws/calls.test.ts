@@ -1,4 +1,5 @@
 import { onEachEngine } from '../../../support/engines.js';
+import { fits } from '../../../support/fits.js';
 import { steps } from '../../../support/peer.js';
 
 const SUCCESS = ['started', 'status running', 'completed', 'status success'];
@@ -28,8 +29,8 @@ await onEachEngine(
         caller.send('execute_tool', { executionId: 'x', toolName: 'greet', extra: 1 }),
       );
       t.equal((await caller.next('tool_execution_completed')).data.result, 'hello');
-      t.match(caller.inbox[0], { type: 'welcome', data: { role: 'guest', limits: { maxDepth: 128 } } });
-      t.match(await caller.call('greet', {}, { toolName: 'other' }), { error: { code: 'INVALID_MESSAGE' } });
+      fits(t, caller.inbox[0], { type: 'welcome', data: { role: 'guest', limits: { maxDepth: 128 } } });
+      fits(t, await caller.call('greet', {}, { toolName: 'other' }), { error: { code: 'INVALID_MESSAGE' } });
     },
 
     async 'without subscriptions, a caller gets progress and the ending alone'(t, hub) {
@@ -67,7 +68,7 @@ await onEachEngine(
         endings.push((await caller.next('tool_execution_failed')).data.error);
         t.equal((await caller.next(({ data }) => data.status === 'failed')).data.code, 'ERROR_103');
       }
-      t.match(endings, [
+      fits(t, endings, [
         { code: 'NO_DICE', message: 'Out of dice' },
         { code: 'TOOL_EXECUTION_FAILED', message: 'Plain text' },
         { code: 'TOOL_EXECUTION_FAILED', message: /gave no reason/ },
@@ -80,7 +81,7 @@ await onEachEngine(
       caller.send('execute_tool', { executionId: 'a', name: 'missing' });
       caller.send('execute_tool', { executionId: 'b', name: 'typed', args: { count: '5' } });
 
-      t.match((await caller.takeAll()).slice(-4), [
+      fits(t, (await caller.takeAll()).slice(-4), [
         { type: 'tool_execution_failed', data: { executionId: 'a', error: { code: 'TOOL_NOT_FOUND' } } },
         { data: { executionId: 'a', status: 'failed', code: 'ERROR_100' } },
         { data: { error: { code: 'INVALID_ARGUMENTS', message: /"count" must be integer/ } } },
@@ -121,18 +122,18 @@ await onEachEngine(
       peer.send('execute_tool', { executionId: 'open', name: 'never' });
 
       const [ended, running] = (await peer.request('list_calls')).data.calls.slice(-2);
-      t.match(ended, {
+      fits(t, ended, {
         name: 'long',
         status: 'success',
         argsPreview: '{"n":1}',
         resultPreview: /^"x{2047}…$/,
       });
-      t.match(running, { executionId: 'open', status: 'running' });
+      fits(t, running, { executionId: 'open', status: 'running' });
       t.ok(Math.abs(running.startedAt - Date.now()) < 60_000, 'times are wall-clock times');
       await Promise.all(Array.from({ length: 250 }, () => peer.call('missing')));
       const { calls } = (await peer.request('list_calls')).data;
       t.equal(calls.length, 201, 'the record is bounded');
-      t.match(calls[0], { status: 'failed', error: { code: 'TOOL_NOT_FOUND', message: /"missing"/ } });
+      fits(t, calls[0], { status: 'failed', error: { code: 'TOOL_NOT_FOUND', message: /"missing"/ } });
       t.equal(calls[0].resultPreview, undefined);
     },
   },

@@ -1,4 +1,5 @@
 import { onEachEngine } from '../../../support/engines.js';
+import { fits } from '../../../support/fits.js';
 import { steps } from '../../../support/peer.js';
 
 await onEachEngine(
@@ -9,7 +10,7 @@ await onEachEngine(
       await provider.provide('hold');
       caller.send('execute_tool', { executionId: 'same', name: 'hold' });
       caller.send('execute_tool', { executionId: 'same', name: 'hold' });
-      t.match(await caller.next('error'), {
+      fits(t, await caller.next('error'), {
         error: { code: 'DUPLICATE_EXECUTION' },
         data: { executionId: 'same' },
       });
@@ -29,7 +30,7 @@ await onEachEngine(
     async 'a late answer cannot settle a new call with the same id'(t, hub) {
       const [provider, caller] = [await hub.guest([]), await hub.guest(['tool_execution_status'])];
       await provider.provide('late');
-      t.match(await caller.call('late', {}, { executionId: 'id', timeoutMs: 20 }), {
+      fits(t, await caller.call('late', {}, { executionId: 'id', timeoutMs: 20 }), {
         error: { code: 'TIMEOUT' },
       });
       t.equal((await caller.next(({ data }) => data.status === 'failed')).data.code, 'ERROR_102');
@@ -40,7 +41,7 @@ await onEachEngine(
       t.not(executionId, 'id');
       provider.send('tool_execution_completed', { executionId: 'id', result: 'stale' });
       provider.send('tool_execution_completed', { executionId, result: 'fresh' });
-      t.match(await second, { executionId: 'id', result: 'fresh' });
+      fits(t, await second, { executionId: 'id', result: 'fresh' });
     },
 
     async 'late answers stay harmless however many a provider owes'(t, hub) {
@@ -100,7 +101,7 @@ await onEachEngine(
       await provider.next('execute_tool');
       caller.socket.terminate();
       t.equal((await provider.next('cancel_execution')).data.executionId, 'u');
-      t.match((await provider.next(({ data }) => data.executionId === 'u' && data.error)).data, {
+      fits(t, (await provider.next(({ data }) => data.executionId === 'u' && data.error)).data, {
         error: { code: 'CANCELLED' },
       });
     },
@@ -109,7 +110,7 @@ await onEachEngine(
       const [provider, caller] = [await hub.guest([]), await hub.guest([])];
       await provider.provide('impatient', undefined, { timeoutMs: 30 });
       const patient = caller.call('impatient', {}, { executionId: 'patient', timeoutMs: 2 ** 40 });
-      t.match(await caller.call('impatient'), { error: { code: 'TIMEOUT', message: /0.03 s/ } });
+      fits(t, await caller.call('impatient'), { error: { code: 'TIMEOUT', message: /0.03 s/ } });
       provider.send('tool_execution_completed', { executionId: 'patient', result: 'in time' });
       t.equal((await patient).result, 'in time');
     },

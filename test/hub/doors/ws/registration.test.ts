@@ -1,4 +1,5 @@
 import { onEachEngine } from '../../../support/engines.js';
+import { fits } from '../../../support/fits.js';
 import { eventually } from '../../../support/wait.js';
 
 await onEachEngine(
@@ -10,7 +11,7 @@ await onEachEngine(
       const { requestId: _, ...tool } = (
         await provider.provide('weather', undefined, { schema, description: 'Sky' })
       ).data;
-      t.match(tool, { name: 'weather', schema, description: 'Sky', source: 'provider', revision: /^\w+$/ });
+      fits(t, tool, { name: 'weather', schema, description: 'Sky', source: 'provider', revision: /^\w+$/ });
       t.strictSame((await watcher.next(({ data }) => data.name === 'weather')).data, tool);
       t.strictSame((await watcher.request('list_tools')).data.tools.at(-1), tool);
 
@@ -46,7 +47,7 @@ await onEachEngine(
       ]) {
         t.equal((await provider.provide('valid', undefined, { schema })).error?.code, 'INVALID_SCHEMA');
       }
-      t.match((await provider.request('register_tool', { name: 'valid' })).error, {
+      fits(t, (await provider.request('register_tool', { name: 'valid' })).error, {
         code: 'INVALID_MESSAGE',
         message: /data\.schema/,
       });
@@ -60,8 +61,8 @@ await onEachEngine(
       const first = await revisionOf(guest);
       t.equal(await revisionOf(guest), first);
       const described = await revisionOf(guest, { description: 'new' });
-      t.match(await member.call('versioned', {}, { revision: first }), { error: { code: 'TOOL_NOT_FOUND' } });
-      t.match(await member.call('versioned', {}, { revision: described }), { result: 'ran' });
+      fits(t, await member.call('versioned', {}, { revision: first }), { error: { code: 'TOOL_NOT_FOUND' } });
+      fits(t, await member.call('versioned', {}, { revision: described }), { result: 'ran' });
       const all = [
         first,
         described,
@@ -102,7 +103,7 @@ await onEachEngine(
     async 'subscribe narrows the broadcasts'(t, hub) {
       const [provider, watcher] = [await hub.guest([]), await hub.guest([])];
       const events = ['tool_execution_completed'];
-      t.match(await watcher.request('subscribe', { events }), { type: 'subscribed', data: { events } });
+      fits(t, await watcher.request('subscribe', { events }), { type: 'subscribed', data: { events } });
       t.equal((await watcher.request('subscribe', { events: ['nonsense'] })).error?.code, 'INVALID_MESSAGE');
       await provider.provide('narrow', () => 1);
       await provider.call('narrow');

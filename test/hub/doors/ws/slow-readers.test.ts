@@ -1,4 +1,5 @@
 import { onEachEngine } from '../../../support/engines.js';
+import { fits } from '../../../support/fits.js';
 import type { Peer } from '../../../support/peer.js';
 import { eventually } from '../../../support/wait.js';
 
@@ -20,7 +21,7 @@ await onEachEngine(
       }
       t.ok(calls >= 8, 'not before the limit');
       stalled.socket.resume();
-      t.match(await stalled.closed, { code: 4408, reason: /Too much data/ });
+      fits(t, await stalled.closed, { code: 4408, reason: /Too much data/ });
     },
 
     async 'a reader that pauses below the limit gets everything, in order'(t, hub) {
@@ -53,7 +54,8 @@ await onEachEngine(
   {
     async 'a reader that reads nothing while data waits is closed'(t, hub) {
       const [stalled, peer, member] = [await hub.guest(), await hub.guest([]), await hub.member([])];
-      t.match(
+      fits(
+        t,
         await hub.dial().closed,
         { code: 1013, reason: /maxConnections/ },
         'a fourth client is one too many',
@@ -63,7 +65,7 @@ await onEachEngine(
       peer.send('execute_tool', { executionId: 'bulk', name: 'bulk' });
       await eventually(async () => (await clientsOf(member)) < 3);
       stalled.socket.resume();
-      t.match(await stalled.closed, { code: 4408, reason: /read nothing.* for 1.5 s/ });
+      fits(t, await stalled.closed, { code: 4408, reason: /read nothing.* for 1.5 s/ });
     },
   },
 );

@@ -1,5 +1,6 @@
 // The same promises on every transport and in both eras.
 import t from 'tap';
+import { containing, fits } from '../../../support/fits.js';
 import { hubWithServers, textOf } from '../../../support/servers/hub-with-servers.js';
 import { MockHttp } from '../../../support/servers/mock-http.js';
 import { MockProgram } from '../../../support/servers/programs.js';
@@ -30,12 +31,12 @@ for (const name of Object.keys(servers)) {
     t.equal((await reaches(name, 'ready')).toolCount, 14, 'every page is listed');
 
     const extra = { structuredContent: { isError: true }, isError: false, content: [{ type: 'hologram' }] };
-    t.has((await call('echo', { extra })).result, extra, 'a result is passed on, not judged');
+    fits(t, (await call('echo', { extra })).result, extra, 'a result is passed on, not judged');
     t.same((await call('fail', { message: 'No luck' })).error, {
       code: 'TOOL_EXECUTION_FAILED',
       message: 'No luck',
     });
-    t.match((await call('rpc_error', { message: 'Broken' })).error, {
+    fits(t, (await call('rpc_error', { message: 'Broken' })).error, {
       code: 'TOOL_EXECUTION_FAILED',
       message: /Broken/,
     });
@@ -78,7 +79,7 @@ await t.test('arguments reach a remote server as the text that they came in', as
     const data = `{"executionId":"${name}","name":"${name}__echo","args":${args}}`;
     member.socket.send(`{"type":"execute_tool","data":${data}}`);
     await member.next(({ data }) => data.executionId === name);
-    t.match(server.bodies.at(-1), `"arguments":${args}`);
+    fits(t, server.bodies.at(-1), containing(`"arguments":${args}`));
   }
 });
 

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { fits } from '../../../support/fits.js';
 import { hubWithServers, textOf } from '../../../support/servers/hub-with-servers.js';
 import { MOCK_STDIO, MockProgram } from '../../../support/servers/programs.js';
 import { eventually } from '../../../support/wait.js';
@@ -27,7 +28,7 @@ await t.test('prefix, filters and timeout apply without a restart', async (t) =>
     two: two.entry({ excludeTools: ['hang'] }),
   });
   t.same(await serverTools(), ['first__hang', 'first__search', 'two__info', 'two__search']);
-  t.match((await status('one')).warnings, [/"serach", which this server does not have/]);
+  fits(t, (await status('one')).warnings, [/"serach", which this server does not have/]);
   t.equal((await member.call('first__hang')).error.code, 'TIMEOUT');
   t.equal((await member.call('two__hang')).error.code, 'TOOL_NOT_FOUND');
   t.same([one.pids.length, two.pids.length], [1, 1]);
@@ -45,7 +46,10 @@ await t.test("a filter takes the hub's name for a tool, and any letter case", as
 await t.test('without prefixes the first in the config wins, and the loser is told', async (t) => {
   await configure({ one: one.entry({ prefix: '' }), two: two.entry({ prefix: '' }) });
   t.equal(await pidBehind('info'), one.pids[0]);
-  t.match(await status('two'), { toolCount: 0, warnings: [/"search" is hidden .* server:one/] });
+  fits(t, await status('two'), {
+    toolCount: 0,
+    warnings: ['search', 'info', 'hang'].map((name) => new RegExp(`"${name}" is hidden .* server:one`)),
+  });
   await configure({ two: two.entry({ prefix: '' }), one: one.entry({ prefix: '' }) });
   t.equal(await pidBehind('info'), two.pids[0]);
   t.same((await status('two')).warnings, []);
@@ -59,7 +63,7 @@ await t.test(
     const { revision } = await listed('one__info');
     const running = begin('one__hang');
     await configure({ one: one.entry({ env: { MODE: 'b' } }), two: two.entry() });
-    t.match((await running.ending).error, { code: 'PROVIDER_GONE', message: /restarted/ });
+    fits(t, (await running.ending).error, { code: 'PROVIDER_GONE', message: /restarted/ });
     t.equal(await pidBehind('one__info'), one.pids[1]);
     t.same(one.livePids, [one.pids[1]]);
     t.equal(two.pids.length, 1);

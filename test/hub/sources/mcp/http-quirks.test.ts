@@ -1,6 +1,7 @@
 import t from 'tap';
 import { explain } from '../../../../src/hub/sources/mcp/http/trouble.js';
 import { Secrets } from '../../../../src/hub/sources/mcp/secrets.js';
+import { containing, fits } from '../../../support/fits.js';
 import { hubWithServers, textOf } from '../../../support/servers/hub-with-servers.js';
 import { sendJson } from '../../../support/servers/local-server.js';
 import { MockHttp, type HttpOptions } from '../../../support/servers/mock-http.js';
@@ -67,7 +68,7 @@ await t.test('a call that may have run fails at once, alone, and is not sent aga
     return message?.params?.name === 'fail' && ++attempts && response.writeHead(502).end('<html>');
   });
   const other = begin('web__progress', { steps: 5, pauseMs: 50 });
-  t.match((await member.call('web__cut')).error, {
+  fits(t, (await member.call('web__cut')).error, {
     code: 'PROVIDER_GONE',
     message: /cut before a valid answer/,
   });
@@ -120,7 +121,7 @@ await t.test('each refusal has its own state and advice', async (t) => {
       sendJson(response, code, { error: { message: 'Nope' } }, { location: elsewhere.url });
       return true;
     });
-    t.match((await reaches('web', state)).cause, cause);
+    fits(t, (await reaches('web', state)).cause, cause);
     t.equal((await status('web')).toolCount, 0);
   }
   t.equal(elsewhere.requests.length, 0, 'a key follows no redirect to another origin');
@@ -130,8 +131,8 @@ await t.test('a name with a space is quoted in the command to run', async (t) =>
   const server = await new MockHttp(t).up();
   server.intercept = (_request, response) => response.writeHead(401).end();
   await configure({ 'My notes': { url: server.url }, 'My files': { url: server.url, disabled: true } });
-  t.match((await reaches('My notes', 'needs-sign-in')).cause, 'mcp-hub server login "My notes"');
-  t.match((await status('My files')).cause, 'mcp-hub server enable "My files"');
+  fits(t, (await reaches('My notes', 'needs-sign-in')).cause, containing('mcp-hub server login "My notes"'));
+  fits(t, (await status('My files')).cause, containing('mcp-hub server enable "My files"'));
 });
 
 await t.test('https for a server that speaks plain http is explained', async (t) => {

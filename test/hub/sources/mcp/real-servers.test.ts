@@ -1,6 +1,7 @@
 import { realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { fits } from '../../../support/fits.js';
 import { temporaryFolder } from '../../../support/hub.js';
 import { hubWithServers, textOf } from '../../../support/servers/hub-with-servers.js';
 import { nodeEntry, realServer, serveProgram } from '../../../support/servers/programs.js';
@@ -25,7 +26,7 @@ for (const transport of ['stdio', 'http', 'sse']) {
     t.equal((await reaches(transport, 'ready')).transport, transport, 'a bare URL finds its transport');
     t.equal((await member.call(`${transport}__get-sum`, { a: 'one', b: 2 })).error.code, 'INVALID_ARGUMENTS');
     const slow = begin(`${transport}__trigger-long-running-operation`, { duration: 0.2, steps: 2 });
-    t.match(await slow.progress(), { progress: 1, total: 2 });
+    fits(t, await slow.progress(), { progress: 1, total: 2 });
     t.match(textOf(await slow.ending), /completed/);
     t.notOk((await member.toolNames()).includes(`${transport}__simulate-research-query`), 'needs tasks');
   });
@@ -50,7 +51,7 @@ await t.test('server-filesystem reads a file, and its refusal is a failure', asy
   writeFileSync(join(folder, 'note.txt'), 'a note');
   t.equal(textOf(await member.call('files__read_text_file', { path: join(folder, 'note.txt') })), 'a note');
   const { error } = await member.call('files__read_text_file', { path: join(folder, 'absent.txt') });
-  t.match(error, { code: 'TOOL_EXECUTION_FAILED', message: /ENOENT/ });
+  fits(t, error, { code: 'TOOL_EXECUTION_FAILED', message: /ENOENT/ });
 });
 
 await t.test('a call too large for the server is named as the cause of its exit', async (t) => {

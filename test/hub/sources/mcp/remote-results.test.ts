@@ -1,6 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import t from 'tap';
+import { containing, fits } from '../../../support/fits.js';
 import { hubWithServers } from '../../../support/servers/hub-with-servers.js';
 import { MockHttp, type HttpOptions } from '../../../support/servers/mock-http.js';
 
@@ -69,14 +70,15 @@ for (const name of Object.keys(ways)) {
         args: { result },
       }),
     );
-    for (const [index, reply] of replies.entries()) t.match((await reply).text, `"result":${results[index]}`);
+    for (const [index, reply] of replies.entries())
+      fits(t, (await reply).text, containing(`"result":${results[index]}`));
   });
 }
 
 await t.test('a result that is nested past the limit fails its call', async (t) => {
   for (const depth of [200, 100_000]) {
     const result = `{"a":${'['.repeat(depth)}${']'.repeat(depth)}}`;
-    t.match((await member.call('stream__raw', { result })).error, { message: /nested too deeply/ });
+    fits(t, (await member.call('stream__raw', { result })).error, { message: /nested too deeply/ });
   }
 });
 

@@ -8,6 +8,7 @@ import { RawJson } from '../../../../src/base/json/raw-json.js';
 import { Hub } from '../../../../src/hub/core/hub.js';
 import { McpServers } from '../../../../src/hub/sources/mcp/servers.js';
 import { DEFAULT_LIMITS } from '../../../../src/protocol/limits.js';
+import { fits } from '../../../support/fits.js';
 import { temporaryFolder } from '../../../support/hub.js';
 import { entriesIn } from '../../../support/servers/hub-with-servers.js';
 import { MockProgram, nodeEntry, SDK_SERVER, serveProgram } from '../../../support/servers/programs.js';
@@ -79,7 +80,7 @@ await t.test(
 
 await t.test('prompts and completions reach their server under its own names', async (t) => {
   const { messages } = await resourcesAndPrompts.getPrompt({ name: 'two__greet', arguments: { who: 'you' } });
-  t.match(messages, [{ content: { text: 'greet you from two' } }]);
+  fits(t, messages, [{ content: { text: 'greet you from two' } }]);
   await t.rejects(resourcesAndPrompts.getPrompt({ name: 'two__greet' }), { code: 'INVALID_ARGUMENTS' });
   await t.rejects(resourcesAndPrompts.getPrompt({ name: 'greet' }), { code: 'PROMPT_NOT_FOUND' });
   await t.rejects(resourcesAndPrompts.getPrompt({ name: 'two__greet' }, AbortSignal.abort()), {

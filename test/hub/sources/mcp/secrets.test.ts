@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import t from 'tap';
 import { Secrets } from '../../../../src/hub/sources/mcp/secrets.js';
 import { OutputTail } from '../../../../src/hub/sources/mcp/stdio/output-tail.js';
+import { containing, fits } from '../../../support/fits.js';
 import { hubWithServers } from '../../../support/servers/hub-with-servers.js';
 import { MockHttp } from '../../../support/servers/mock-http.js';
 import { MOCK_STDIO, MockProgram } from '../../../support/servers/programs.js';
@@ -40,7 +41,7 @@ await t.test('a configured value that a server repeats is in no log line, status
     await reaches('dying', 'retrying'),
     await reaches('repeating', 'retrying'),
   ];
-  for (const reply of shown) t.match(JSON.stringify(reply), '[hidden]');
+  for (const reply of shown) fits(t, JSON.stringify(reply), containing('[hidden]'));
   shown.push(
     await reaches('absent', 'failed'),
     await reaches('down', 'retrying'),
@@ -49,7 +50,7 @@ await t.test('a configured value that a server repeats is in no log line, status
   const remedies = { asInShell: /Move that to .+env/, asInPowerShell: /Move that/, urlAsCommand: /is a URL/ };
   for (const [name, remedy] of Object.entries(remedies)) {
     shown.push(await reaches(name, 'failed'));
-    t.match(JSON.stringify(shown.at(-1)), remedy);
+    fits(t, JSON.stringify(shown.at(-1)), remedy);
   }
   await hub.stop();
   t.notMatch(JSON.stringify(shown) + hub.stdout + hub.stderr, 'MARKER');

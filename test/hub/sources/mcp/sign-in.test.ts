@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import t from 'tap';
 import { signIn, type SignInOptions } from '../../../../src/hub/sources/mcp/oauth/sign-in.js';
+import { fits } from '../../../support/fits.js';
 import { entriesIn, hubWithServers, textOf } from '../../../support/servers/hub-with-servers.js';
 import { MockHttp } from '../../../support/servers/mock-http.js';
 import { MockOAuth } from '../../../support/servers/mock-oauth.js';
@@ -50,7 +51,7 @@ await t.test('an expired token is refreshed once for all calls, and unknown fiel
     );
     t.equal(service.refreshCount, round);
   }
-  t.has(JSON.parse(readFileSync(file(), 'utf8')), { version: 1, later: 'field' });
+  fits(t, JSON.parse(readFileSync(file(), 'utf8')), { version: 1, later: 'field' });
   for (const token of [...service.accessTokens.keys(), ...service.refreshTokens.keys()])
     t.notMatch(hub.stdout, token);
 });

@@ -1,6 +1,7 @@
 import { copyFileSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import t from 'tap';
+import { containing, fits } from '../../../support/fits.js';
 import { hubWithServers, textOf } from '../../../support/servers/hub-with-servers.js';
 import { MOCK_STDIO, MockProgram } from '../../../support/servers/programs.js';
 
@@ -35,7 +36,7 @@ const info = async (name: string) => JSON.parse(textOf(await member.call(`${name
 await t.test('a child gets its folder, its own variables and the harmless ones of the hub', async (t) => {
   const { cwd, env } = await info('mock');
   t.equal(realpathSync(cwd), realpathSync(program.folder));
-  t.has(env, { OWN: 'set', HTTPS_PROXY: 'http://127.0.0.1:1', LANG: 'fi_FI.UTF-8' });
+  fits(t, env, { OWN: 'set', HTTPS_PROXY: 'http://127.0.0.1:1', LANG: 'fi_FI.UTF-8' });
   t.same(
     Object.keys(env).filter((name) => /^(MCP_HUB|CLOUD)/.test(name)),
     ['MCP_HUB_INSTANCE'],
@@ -67,7 +68,7 @@ await t.test('arguments and results pass as the text that they came in', async (
   member.socket.send(
     `{"type":"execute_tool","data":{"executionId":"raw","name":"mock__raw","args":${args}}}`,
   );
-  t.match((await member.next('tool_execution_completed')).text, args.replace('\n', ''));
+  fits(t, (await member.next('tool_execution_completed')).text, containing(args.replace('\n', '')));
 });
 
 await t.test('a result that is no object, or is nested without end, fails its call', async (t) => {

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { fits } from '../../../support/fits.js';
 import { hubWithServers, textOf } from '../../../support/servers/hub-with-servers.js';
 import { MOCK_STDIO, MockProgram } from '../../../support/servers/programs.js';
 import { eventually } from '../../../support/wait.js';
@@ -61,11 +62,11 @@ await t.test('a crash fails running calls, and later ones wait for the restart',
   const hanging = begin('mock__hang');
   const crashed = await member.call('mock__crash', { saying: 'Out of cheese' });
   for (const { error } of [crashed, await hanging.ending])
-    t.match(error, { code: 'PROVIDER_GONE', message: /exited with code 3[^]*Out of cheese/ });
+    fits(t, error, { code: 'PROVIDER_GONE', message: /exited with code 3[^]*Out of cheese/ });
 
   const waiting = member.call('mock__info');
   const late = await member.call('mock__echo', {}, { timeoutMs: 50 });
-  t.match(late.error, { code: 'TIMEOUT', message: /did not start.*exited with code 3/ });
+  fits(t, late.error, { code: 'TIMEOUT', message: /did not start.*exited with code 3/ });
   program.release();
   const { pid, received } = JSON.parse(textOf(await waiting));
   t.equal(pid, program.pids[1]);

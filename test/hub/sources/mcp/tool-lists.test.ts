@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { fits } from '../../../support/fits.js';
 import { hubWithServers, textOf } from '../../../support/servers/hub-with-servers.js';
 import { MockHttp } from '../../../support/servers/mock-http.js';
 import { MockProgram } from '../../../support/servers/programs.js';
@@ -31,7 +32,7 @@ await t.test('a flawed tool hides no other, in either era', async (t) => {
   for (const name of ['old', 'new']) {
     const { warnings } = await reaches(name, 'ready');
     t.same(await toolsOf(name), [`${name}__good`, `${name}__bare`, `${name}__uncompilable`]);
-    t.match(warnings, [
+    fits(t, warnings, [
       /without a name/,
       /"list" is left out/,
       /"text" is left out/,
@@ -84,6 +85,6 @@ await t.test('a tool module wins a name from a server, which is reported', async
     "export default { name: 'echo', schema: {}, execute: () => 'module' }",
   );
   await eventually(async () => (await member.call('echo')).result === 'module');
-  t.match((await status('plain')).warnings, [/"echo" is hidden .* module/]);
+  fits(t, (await status('plain')).warnings, [/"echo" is hidden .* module/]);
   await hub.logged(/is hidden by one of the same name from module/);
 });

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { containing, fits } from '../../../support/fits.js';
 import { moduleSource, startWithModules } from '../../../support/modules.js';
 import { eventually } from '../../../support/wait.js';
 
@@ -35,10 +36,11 @@ await t.test('many calls at once each get their own result', async (t) => {
 });
 
 await t.test("the module's description, schema and timeout apply", async (t) => {
-  t.match(await caller.call('strict', {}), { error: { code: 'INVALID_ARGUMENTS' } });
-  t.match(await caller.call('strict', { n: 1 }), { error: { code: 'TIMEOUT', message: /0\.05 s/ } });
+  fits(t, await caller.call('strict', {}), { error: { code: 'INVALID_ARGUMENTS' } });
+  fits(t, await caller.call('strict', { n: 1 }), { error: { code: 'TIMEOUT', message: /0\.05 s/ } });
   const { tools } = (await caller.request('list_tools')).data;
-  t.match(
+  fits(
+    t,
     tools.find(({ name }: any) => name === 'strict'),
     { description: 'Wants n.', source: 'module' },
   );
@@ -57,10 +59,10 @@ await t.test('failures say why', async (t) => {
     ['JSON.parse("[".repeat(19) + "]".repeat(19))', /limits\.maxDepth/],
   ];
   for (const [code, message] of failures) {
-    t.match(await run(code), { error: { code: 'TOOL_EXECUTION_FAILED', message } }, code);
+    fits(t, await run(code), { error: { code: 'TOOL_EXECUTION_FAILED', message } }, code);
   }
   t.ok((await run('JSON.parse("[".repeat(18) + "]".repeat(18))')).result);
-  t.match(await run('"龍".repeat(4e5)'), {
+  fits(t, await run('"龍".repeat(4e5)'), {
     error: { code: 'MESSAGE_TOO_LARGE', message: /maxMessageBytes/ },
   });
 });
@@ -82,10 +84,10 @@ await t.test('a cancel fires the signal, and spares the call beside it', async (
   const cancelled = run(`${listening} context.progress("up"); new Promise(() => {})`, { executionId: 'c' });
   await caller.next('tool_execution_status');
   caller.send('cancel_execution', { executionId: 'c' });
-  t.match(await cancelled, { error: { code: 'CANCELLED' } });
+  fits(t, await cancelled, { error: { code: 'CANCELLED' } });
   await eventually(async () => (await run('state.aborts')).result === 1);
   await run('state.release("done")');
-  t.match(await beside, { result: 'done' });
+  fits(t, await beside, { result: 'done' });
 });
 
 await t.test('a module has the environment, without the token', async (t) => {
@@ -98,6 +100,6 @@ await t.test('what a module prints or throws stays out of the log', async (t) =>
   await run('console.log("private"); console.error("private"); require("fs").writeSync(1, "private")');
   await run('new Promise(() => setTimeout(() => { throw new Error("private"); }))');
   await hub.stop();
-  t.match(hub.stdout, 'nothing caught');
+  fits(t, hub.stdout, containing('nothing caught'));
   t.notMatch(hub.stdout + hub.stderr, 'private');
 });

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import t from 'tap';
 import { packagePath } from '../../../../src/base/package.js';
+import { containing, fits } from '../../../support/fits.js';
 import { cleanEnvironment } from '../../../support/hub.js';
 import { startWithModules } from '../../../support/modules.js';
 
@@ -19,5 +20,5 @@ await t.test('the examples in "Writing tools" work as printed', async (t) => {
   const script = spawn(process.execPath, ['--input-type=module', '--eval', code], options);
   t.teardown(() => script.kill());
   await caller.next('tool_registered');
-  t.match((await hub.cli(['call', 'shout', 'text=hello'])).stdout, 'HELLO');
+  fits(t, (await hub.cli(['call', 'shout', 'text=hello'])).stdout, containing('HELLO'));
 });

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { fits } from '../../../support/fits.js';
 import { moduleSource, startWithModules, writeFiles } from '../../../support/modules.js';
 import { isRunning } from '../../../support/processes.js';
 import { eventually } from '../../../support/wait.js';
@@ -39,8 +40,8 @@ const CRASHES: Record<string, [code: string, message: RegExp]> = {
 };
 for (const [what, [code, message]] of Object.entries(CRASHES)) {
   await t.test(`a module that ${what} fails its call and works on the next`, async (t) => {
-    t.match(await run(code), { error: { code: 'TOOL_EXECUTION_FAILED', message } });
-    t.match(await run('1'), { result: 1 });
+    fits(t, await run(code), { error: { code: 'TOOL_EXECUTION_FAILED', message } });
+    fits(t, await run('1'), { result: 1 });
   });
 }
 
@@ -52,8 +53,8 @@ const BLOCKS = {
 for (const [what, code] of Object.entries(BLOCKS)) {
   await t.test(`a module that ${what} is ended once its call has timed out`, async (t) => {
     const { result: pid } = await run('process.pid');
-    t.match(await run(code, { timeoutMs: 1000 }), { error: { code: 'TIMEOUT' } });
-    t.match(await run('1'), { result: 1 });
+    fits(t, await run(code, { timeoutMs: 1000 }), { error: { code: 'TIMEOUT' } });
+    fits(t, await run('1'), { result: 1 });
     await eventually(() => !isRunning(pid));
   });
 }
@@ -61,7 +62,7 @@ for (const [what, code] of Object.entries(BLOCKS)) {
 await t.test('a module that loops between calls is replaced', async (t) => {
   await run('setTimeout(() => { fs.writeFileSync("looping", ""); nap(); }, 20); 0');
   await eventually(() => existsSync(join(folder, 'looping')));
-  t.match(await run('1'), { result: 1 });
+  fits(t, await run('1'), { result: 1 });
 });
 
 await t.test('calls before and behind a crash get their results, and run once', async (t) => {
@@ -69,14 +70,14 @@ await t.test('calls before and behind a crash get their results, and run once', 
   const endings = await Promise.all(
     [counted, 'process.kill(process.pid, 9)', counted].map((code) => run(code)),
   );
-  t.match(endings, [{ result: 1 }, { error: { code: 'TOOL_EXECUTION_FAILED' } }, { result: 2 }]);
+  fits(t, endings, [{ result: 1 }, { error: { code: 'TOOL_EXECUTION_FAILED' } }, { result: 2 }]);
 });
 
 await t.test("one call's uncaught error spares the call beside it", async (t) => {
   const beside = await begin('until("first")');
-  t.match(await run(CRASHES['throws from a timer']![0]), { error: { message: 'late' } });
+  fits(t, await run(CRASHES['throws from a timer']![0]), { error: { message: 'late' } });
   writeFiles(folder, { first: '' });
-  t.match(await beside.ending, { result: 'first' });
+  fits(t, await beside.ending, { result: 'first' });
   await eventually(() => !isRunning(beside.pid));
 });
 
@@ -86,7 +87,7 @@ await t.test('an abort listener that throws spares the call beside it', async (t
   faulty.cancel();
   await eventually(async () => (await run('process.pid')).result !== beside.pid);
   writeFiles(folder, { second: '' });
-  t.match(await beside.ending, { result: 'second' });
+  fits(t, await beside.ending, { result: 'second' });
 });
 
 await t.test('a timeout behind a long synchronous call does not end that call', async (t) => {
@@ -98,13 +99,13 @@ await t.test('a timeout behind a long synchronous call does not end that call', 
   });
   t.not(otherPid, busy.pid);
   writeFiles(folder, { third: '' });
-  t.match(await busy.ending, { result: 'finished' });
+  fits(t, await busy.ending, { result: 'finished' });
 });
 
 await t.test('a call that is stuck behind a cancelled loop is told so', async (t) => {
   const beside = await begin('until("never")');
   (await begin('nap()')).cancel();
-  t.match(await beside.ending, { error: { message: /stuck in another call/ } });
+  fits(t, await beside.ending, { error: { message: /stuck in another call/ } });
 });
 
 await t.test('the other module noticed none of this', async (t) => {

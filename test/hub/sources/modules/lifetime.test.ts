@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { fits } from '../../../support/fits.js';
 import { moduleSource, startWithModules, writeFiles } from '../../../support/modules.js';
 import { isRunning } from '../../../support/processes.js';
 import { eventually } from '../../../support/wait.js';
@@ -27,11 +28,11 @@ await t.test('a file is loaded, reloaded and removed as it changes', async (t) =
   const oldPid = Number((await caller.next('tool_execution_status')).data.message);
 
   writeFiles(folder, { 'a.js': moduleSource('renamed', '() => "new"') });
-  t.match(await watcher.next('tool_unregistered'), { data: { name: 'a' } });
-  t.match(await watcher.next('tool_registered'), { data: { name: 'renamed' } });
-  t.match(await caller.call('renamed'), { result: 'new' });
+  fits(t, await watcher.next('tool_unregistered'), { data: { name: 'a' } });
+  fits(t, await watcher.next('tool_registered'), { data: { name: 'renamed' } });
+  fits(t, await caller.call('renamed'), { result: 'new' });
   writeFiles(folder, { go: '' });
-  t.match(await running, { result: 'old' }, 'a running call finishes on its own version');
+  fits(t, await running, { result: 'old' }, 'a running call finishes on its own version');
   await eventually(() => !isRunning(oldPid));
 
   writeFiles(folder, { 'a.js': moduleSource('renamed', '() => "newer"') });
@@ -42,11 +43,11 @@ await t.test('a file is loaded, reloaded and removed as it changes', async (t) =
   await watcher.next('tool_unregistered');
   writeFiles(folder, { 'node_modules/late/index.js': 'module.exports = 5;', 'package-lock.json': '{}' });
   await watcher.next('tool_registered');
-  t.match(await caller.call('renamed'), { result: 5 }, 'installing a package loads the module again');
+  fits(t, await caller.call('renamed'), { result: 5 }, 'installing a package loads the module again');
 
   rmSync(join(folder, 'a.js'));
   await watcher.next('tool_unregistered');
-  t.match(await caller.call('renamed'), { error: { code: 'TOOL_NOT_FOUND' } });
+  fits(t, await caller.call('renamed'), { error: { code: 'TOOL_NOT_FOUND' } });
 });
 
 await t.test('a module that hangs at load is given up, and holds up no other', async (t) => {
@@ -55,8 +56,8 @@ await t.test('a module that hangs at load is given up, and holds up no other', a
     { 'a.js': `${NOTE_PID} for (;;);`, 'b.js': moduleSource('b', '() => 1') },
     { config: { limits: { moduleLoadMs: 5000 } } },
   );
-  t.match(await caller.call('b'), { result: 1 });
-  t.match(await hub.logged(/moduleLoadMs/), { file: 'a.js', code: 'INVALID_HANDLER' });
+  fits(t, await caller.call('b'), { result: 1 });
+  fits(t, await hub.logged(/moduleLoadMs/), { file: 'a.js', code: 'INVALID_HANDLER' });
   t.same(notedPids(folder).map(isRunning), [false]);
 });
 
@@ -64,7 +65,7 @@ await t.test('an idle module keeps no process', async (t) => {
   const files = { 'a.js': moduleSource('a', '() => 1', `${NOTE_PID} setInterval(() => {}, 1000);`) };
   const { folder, caller } = await startWithModules(t, files, { config: { limits: { moduleIdleMs: 50 } } });
   for (const started of [2, 3]) {
-    t.match(await caller.call('a'), { result: 1 });
+    fits(t, await caller.call('a'), { result: 1 });
     t.equal(notedPids(folder).length, started);
     await eventually(() => !notedPids(folder).some(isRunning));
   }
@@ -112,6 +113,6 @@ await t.test('a running call survives a stop signal sent to every process', POSI
   const exited = hub.stop('SIGINT');
   await hub.logged(/Stopping/);
   writeFiles(folder, { go: '' });
-  t.match(await running, { result: 'old' });
+  fits(t, await running, { result: 'old' });
   t.equal(await exited, 0);
 });

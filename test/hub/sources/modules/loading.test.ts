@@ -2,6 +2,7 @@ import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { packagePath } from '../../../../src/base/package.js';
+import { fits } from '../../../support/fits.js';
 import { startHub, temporaryFolder } from '../../../support/hub.js';
 import { moduleSource, startWithModules, writeFiles } from '../../../support/modules.js';
 
@@ -53,9 +54,9 @@ await t.test('files as people save them', async (t) => {
     'notes.js.txt': moduleSource('notes', '() => 1'),
     'folder.js/inner.js': moduleSource('inner', '() => 1'),
   });
-  for (const name of ['a', 'b', 'c']) t.match(await caller.call(name), { result: 'é' });
+  for (const name of ['a', 'b', 'c']) fits(t, await caller.call(name), { result: 'é' });
   t.same((await caller.toolNames()).toSorted(), ['a', 'b', 'c']);
-  t.match(await hub.logged(/is not loaded/), { file: 'notes.js.txt', msg: /ends in \.js/ });
+  fits(t, await hub.logged(/is not loaded/), { file: 'notes.js.txt', msg: /ends in \.js/ });
 });
 
 await t.test("a bad file's log line has its name, code and cause", async (t) => {
@@ -81,9 +82,9 @@ await t.test("a bad file's log line has its name, code and cause", async (t) => 
   ];
   const files = Object.fromEntries(bad.map(([source], index) => [`${index}.js`, source]));
   const { hub, caller } = await startWithModules(t, { ...files, 'z.js': moduleSource('good', '() => 1') });
-  t.match(await caller.call('good'), { result: 1 });
+  fits(t, await caller.call('good'), { result: 1 });
   for (const [index, [, code, msg]] of bad.entries()) {
-    t.match(await hub.logged(({ file }) => file === `${index}.js`), { level: 'error', code, msg });
+    fits(t, await hub.logged(({ file }) => file === `${index}.js`), { level: 'error', code, msg });
   }
   t.same(await caller.toolNames(), ['good']);
 });
@@ -94,12 +95,12 @@ await t.test('of two files with one name the first wins, however slowly it loads
     'a.js': `${slowly} export default { name: 'twin', schema: {}, execute: () => 'a' };`,
     'b.js': moduleSource('twin', '() => "b"'),
   });
-  t.match(await hub.logged(/TOOL_EXISTS/), { file: 'b.js', msg: /a\.js also has/ });
-  t.match(await caller.call('twin'), { result: 'a' });
+  fits(t, await hub.logged(/TOOL_EXISTS/), { file: 'b.js', msg: /a\.js also has/ });
+  fits(t, await caller.call('twin'), { result: 'a' });
   await caller.request('subscribe', { events: ['tool_registered'] });
   rmSync(join(folder, 'a.js'));
   await caller.next('tool_registered');
-  t.match(await caller.call('twin'), { result: 'b' });
+  fits(t, await caller.call('twin'), { result: 'b' });
 });
 
 await t.test('starter tools come with a new home folder, and only then', async (t) => {
@@ -114,7 +115,7 @@ await t.test('starter tools come with a new home folder, and only then', async (
 
   rmSync(join(tools, 'roll_dice.js'));
   const caller = await (await startHub(t, { home })).guest([]);
-  t.match(await caller.call('current_time', { timezone: 'Mars' }), { error: { message: /not a time zone/ } });
+  fits(t, await caller.call('current_time', { timezone: 'Mars' }), { error: { message: /not a time zone/ } });
   t.notOk(existsSync(join(tools, 'roll_dice.js')));
 });
 
@@ -135,9 +136,9 @@ await t.test('--tools-dir names another folder, and a missing one is reported', 
   const folder = temporaryFolder(t);
   writeFiles(folder, { 'a.js': moduleSource('elsewhere', '() => 1') });
   const caller = await (await startHub(t, { args: ['--port', '0', '--tools-dir', folder] })).guest([]);
-  t.match(await caller.call('elsewhere'), { result: 1 });
+  fits(t, await caller.call('elsewhere'), { result: 1 });
   t.same(await caller.toolNames(), ['elsewhere']);
 
   const lost = await startHub(t, { args: ['--port', '0', '--tools-dir', join(folder, 'typo')] });
-  t.match(await lost.logged(/tools folder/), { code: 'INVALID_CONFIG', msg: /typo/ });
+  fits(t, await lost.logged(/tools folder/), { code: 'INVALID_CONFIG', msg: /typo/ });
 });

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { fits } from '../../../support/fits.js';
 import { startHub, temporaryFolder } from '../../../support/hub.js';
 import { writeFiles } from '../../../support/modules.js';
 import { eventually } from '../../../support/wait.js';
@@ -37,14 +38,14 @@ await t.test('a restart offers a remembered tool before loading it, then correct
 await t.test('a file that was edited meanwhile is not taken from the cache', async (t) => {
   writeFiles(home, { 'tools/a.js': source('b') });
   const { hub, caller } = await start('new');
-  t.match(await caller.call('a_new'), { error: { code: 'TOOL_NOT_FOUND' } });
+  fits(t, await caller.call('a_new'), { error: { code: 'TOOL_NOT_FOUND' } });
   await stopOnceCached(hub, 'b_new');
 });
 
 await t.test('a damaged cache is ignored', async (t) => {
   writeFiles(home, { 'tools.cache': readFileSync(cachePath, 'utf8').replace('b_new', 'b_bad') });
   const { hub, caller } = await start('new');
-  t.match(await caller.call('b_bad'), { error: { code: 'TOOL_NOT_FOUND' } });
+  fits(t, await caller.call('b_bad'), { error: { code: 'TOOL_NOT_FOUND' } });
   t.ok((await caller.call('b_new')).result);
   await hub.stop();
 });

@@ -6,15 +6,7 @@ import type { Home } from '../../../../home/home.js';
 import type { HttpConnection } from '../../../../home/servers/entry.js';
 import { INSTANCE_HEADER } from '../../../../mcp/own-upstream.js';
 import type { RunningCall } from '../../../core/call.js';
-import {
-  failCall,
-  progressOf,
-  settleWithError,
-  settleWithResult,
-  tooDeep,
-  tooLarge,
-  wantsInput,
-} from '../answers.js';
+import { failCall, progressOf, settleWithError, settleWithResult, tooDeep, tooLarge, wantsInput } from '../answers.js';
 import { Outage, type Link, type LinkOwner, type ListedTool } from '../link.js';
 import { Bearer } from '../oauth/bearer.js';
 import type { Session } from '../session.js';

@@ -2,15 +2,7 @@ import type { RawJson } from '../../../../base/json/raw-json.js';
 import { isObject, type JsonObject } from '../../../../base/json/values.js';
 import type { Failure } from '../../../../protocol/errors.js';
 import type { RunningCall } from '../../../core/call.js';
-import {
-  failCall,
-  mayHaveValue,
-  progressOf,
-  settleWithError,
-  settleWithResult,
-  tooDeep,
-  wantsInput,
-} from '../answers.js';
+import { failCall, mayHaveValue, progressOf, settleWithError, settleWithResult, tooDeep, wantsInput } from '../answers.js';
 import type { LinkOwner } from '../link.js';
 import type { LineWriter } from './line-writer.js';
 import type { RawMessage } from './message-reader.js';
