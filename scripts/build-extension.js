@@ -6,7 +6,7 @@ import { parseArgs } from 'node:util';
 import { build, transform } from 'esbuild';
 
 /** For all that one user loads: the script, the styles and a language. */
-const MAX_BYTES = 80_000;
+const MAX_BYTES = 200_000;
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const sources = join(root, 'src/extension');

@@ -93,7 +93,7 @@ function typeScriptFiles(folder) {
   return readdirSync(join(root, folder), { withFileTypes: true }).flatMap((entry) => {
     const path = `${folder}/${entry.name}`;
     if (entry.isDirectory()) return entry.name === 'node_modules' ? [] : typeScriptFiles(path);
-    return /(?<!\.d)\.ts$/.test(path) ? [path] : [];
+    return /(?<!\.d)\.tsx?$/.test(path) ? [path] : [];
   });
 }
 

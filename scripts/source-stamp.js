@@ -10,7 +10,7 @@ export const STAMP_FILE = join(root, 'dist', 'source-stamp');
 
 const codeIn = (folder) =>
   readdirSync(join(root, folder), { recursive: true })
-    .filter((path) => /\.[jt]s$/.test(path))
+    .filter((path) => /\.([jt]s|tsx)$/.test(path))
     .map((path) => `${folder}/${path.replaceAll('\\', '/')}`)
     .sort();
 

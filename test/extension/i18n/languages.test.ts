@@ -20,7 +20,7 @@ function collect(node: ts.Node) {
 }
 
 for (const path of readdirSync(packagePath('src/extension'), { recursive: true, encoding: 'utf8' })) {
-  if (!path.endsWith('.ts')) continue;
+  if (!/\.tsx?$/.test(path)) continue;
   collect(ts.createSourceFile(path, read(`src/extension/${path}`), ts.ScriptTarget.Latest, true));
 }
 
