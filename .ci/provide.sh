@@ -11,14 +11,31 @@ debian_packages() {
   DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends -o DPkg::Lock::Timeout=300 "$@" >&2
 }
 
-# conda_package SPEC prints the folder that holds it. A spec without a version is renewed each month.
+# cached NAME COMMAND... prints a folder of the cache. The first time, COMMAND gets its path and fills it.
+cached() {
+  local folder="$CACHE/$1"
+  shift
+  (
+    # Checks run side by side, and two may need the same thing.
+    flock 9
+    [[ -e $folder/.complete ]] && exit
+    rm -rf --one-file-system "$folder"
+    "$@" "$folder" >&2 9>&- && touch "$folder/.complete"
+  ) 9>"$folder.lock" && echo "$folder"
+}
+
+# conda_package SPEC [PLATFORM] prints the folder that holds it. A spec without a version is renewed each month.
 conda_package() {
-  local prefix="$CACHE/${1//=/-}"
-  [[ $1 == *=* ]] || prefix+="-$(date +%Y-%m)"
-  if [[ ! -e $prefix/.complete ]]; then
-    rm -rf "$prefix"
-    micromamba create -q -y -p "$prefix" -c conda-forge "$1" >&2 || return
-    touch "$prefix/.complete"
-  fi
-  echo "$prefix"
+  local name="${1//=/-}${2:+-$2}"
+  [[ $1 == *=* ]] || name+="-$(date +%Y-%m)"
+  cached "$name" micromamba create -q -y ${2:+--platform "$2"} -c conda-forge "$1" -p
+}
+
+# debian_13 prints a folder that holds a minimal Debian 13.
+debian_13() {
+  debian_packages debian-archive-keyring debootstrap && cached trixie bootstrap_trixie
+}
+
+bootstrap_trixie() {
+  debootstrap --variant=minbase trixie "$1" >"$CACHE/debootstrap.log"
 }
