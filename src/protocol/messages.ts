@@ -73,6 +73,10 @@ export interface ToolInfo {
   /** `provider`, `module` or `server:NAME`. */
   source: string;
   revision: string;
+  /** An MCP server's tool has this: its name as the server lists it. */
+  title?: string;
+  /** Its MCP server says that it changes nothing. */
+  readOnly?: true;
 }
 
 export interface HubStatus {
@@ -87,6 +91,10 @@ export interface HubStatus {
   clients: number;
   tools: number;
   callsInFlight: number;
+  /** Since the hub started. A refused call has no broadcast of its own; `list_calls` has it. */
+  callsRefused: number;
+  /** The pairing codes that were used since the hub started. */
+  pairings: number;
 }
 
 export interface ExecutionStatus extends Progress {

@@ -76,8 +76,7 @@ export class HubConnection {
     }
   }
 
-  /** Whether this browser has paired with the hub, and cannot reach it now. */
-  get isMissed(): boolean {
+  get isPairedButOffline(): boolean {
     return this.state === 'offline' && readSaved().tokens[this.address] !== undefined;
   }
 

@@ -120,7 +120,7 @@ export class Offer {
   /** Tells the user what is left out, once for each chat and selection. */
   announce(): void {
     // Without its tools a model makes up their results, and the panel that says why is closed.
-    if (this.connection.isMissed && !this.isOutageAnnounced) {
+    if (this.connection.isPairedButOffline && !this.isOutageAnnounced) {
       this.isOutageAnnounced = true;
       toast('warning', this.connection.problem!);
     }

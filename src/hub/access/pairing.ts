@@ -13,6 +13,7 @@ const PRINT_INTERVAL_MS = 3000;
 
 /** Single-use codes that a browser trades for the token. */
 export class Pairing {
+  usedCodes = 0;
   private codes: { code: string; expiresAt: number }[] = [];
   private wrongCodes = 0;
   private lastRequestAt = -Infinity;
@@ -52,6 +53,7 @@ export class Pairing {
     );
     if (index >= 0) {
       this.codes.splice(index, 1);
+      this.usedCodes++;
       this.rememberPaired();
     } else if (this.codes.length > 0 && ++this.wrongCodes >= MAX_WRONG_CODES) {
       this.codes = [];

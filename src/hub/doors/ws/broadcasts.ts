@@ -13,7 +13,7 @@ const readersOf = ({ caller }: Call): 'everyone' | 'member' =>
 
 const viewersOf = (tool: Tool): 'everyone' | 'member' => (tool.isOpen ? 'everyone' : 'member');
 
-export function callBroadcasts(audiences: Audiences): CallObserver {
+export function callBroadcasts(audiences: Audiences, onRefused: () => void): CallObserver {
   const { tool_execution_started: starts, tool_execution_status: statuses } = audiences;
   return {
     started(call) {
@@ -31,7 +31,8 @@ export function callBroadcasts(audiences: Audiences): CallObserver {
       const { caller, tool } = call;
       const { failure } = outcome;
       const endings = failure ? audiences.tool_execution_failed : audiences.tool_execution_completed;
-      if (tool && !endings.isEmpty) endings.send(readersOf(call), () => encodeEnding(call, outcome), caller);
+      if (!tool) onRefused();
+      else if (!endings.isEmpty) endings.send(readersOf(call), () => encodeEnding(call, outcome), caller);
       if (statuses.isEmpty) return;
 
       if (!tool) {

@@ -47,6 +47,7 @@ export class WebSocketDoor {
   private readonly connections = new Set<Connection>();
   private readonly audiences = createAudiences();
   private readonly dispatcher: Dispatcher;
+  private callsRefused = 0;
   private readonly keepAlive = setInterval(() => {
     for (const { wire } of this.connections) wire.ping();
   }, KEEP_ALIVE_MS).unref();
@@ -56,7 +57,7 @@ export class WebSocketDoor {
 
   constructor(private readonly parts: WebSocketDoorParts) {
     const { hub, history, pairing, controls, servers, logger } = parts;
-    hub.observe(callBroadcasts(this.audiences));
+    hub.observe(callBroadcasts(this.audiences, this.countRefusal));
     hub.tools.changed.listen((change) => broadcastToolChange(this.audiences, change));
     controls.changed.listen(this.broadcastStatusSoon);
     const serverStates = (): string => encode('servers_changed', { servers: servers.list() });
@@ -139,8 +140,13 @@ export class WebSocketDoor {
     this.broadcastStatusSoon();
   };
 
+  private readonly countRefusal = (): void => {
+    this.callsRefused++;
+    this.broadcastStatusSoon();
+  };
+
   private status(): HubStatus {
-    const { hub, controls } = this.parts;
+    const { hub, controls, pairing } = this.parts;
     return {
       version: VERSION,
       uptimeMs: Math.round(process.uptime() * 1000),
@@ -148,6 +154,8 @@ export class WebSocketDoor {
       clients: this.connections.size,
       tools: hub.tools.size,
       callsInFlight: hub.pending.size,
+      callsRefused: this.callsRefused,
+      pairings: pairing.usedCodes,
     };
   }
 }

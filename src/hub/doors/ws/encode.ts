@@ -1,9 +1,10 @@
 // The hub's messages as text. Those that carry a payload are put together around its original text.
 import type { Text } from '../../../base/json/raw-json.js';
+import { isObject } from '../../../base/json/values.js';
 import type { ErrorCode, Failure } from '../../../protocol/errors.js';
 import type { HubMessages, Progress } from '../../../protocol/messages.js';
 import type { Call, Outcome } from '../../core/call.js';
-import type { Tool } from '../../core/tool.js';
+import type { Tool, ToolDefinition } from '../../core/tool.js';
 import type { RequestIds } from './decode.js';
 import type { RequestId } from './requests.js';
 
@@ -45,9 +46,15 @@ export function encodeError({ code, message }: Failure, { requestId, executionId
   });
 }
 
+function serverToolFields({ listedName, mcpFields }: ToolDefinition): string {
+  if (listedName === undefined) return '';
+  const isReadOnly = isObject(mcpFields?.annotations) && mcpFields.annotations.readOnlyHint === true;
+  return `,"title":"${escaped(listedName)}"${isReadOnly ? ',"readOnly":true' : ''}`;
+}
+
 function toolFields({ name, definition, source, revision }: Tool): string {
   const { description, schema } = definition;
-  return `"name":"${escaped(name)}","description":${JSON.stringify(description)},"source":"${escaped(source.label)}","revision":"${revision}","schema":${schema.text()}`;
+  return `"name":"${escaped(name)}","description":${JSON.stringify(description)},"source":"${escaped(source.label)}","revision":"${revision}"${serverToolFields(definition)},"schema":${schema.text()}`;
 }
 
 export function encodeTool(tool: Tool, requestId?: RequestId): string {

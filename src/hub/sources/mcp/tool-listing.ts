@@ -54,6 +54,7 @@ function define(listed: ListedTool, spec: ServerSpec): ToolDefinition | string {
   try {
     return {
       name: publicName(spec.prefix, name),
+      listedName: name,
       description: typeof description === 'string' ? description : '',
       schema: withoutHeaderMarks(schema.type ? schema : { ...schema, type: 'object' }),
       timeoutMs: spec.timeoutMs,
