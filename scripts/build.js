@@ -1,12 +1,12 @@
 // Bundles the hub into dist/. With --tests, also compiles src/ and test/ file by file into build/.
 import { isAscii } from 'node:buffer';
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
-import { deferSdkSchemas } from './defer-sdk-schemas.js';
 import { sourceStamp, STAMP_FILE } from './source-stamp.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -43,7 +43,6 @@ async function bundleCommands() {
       '@modelcontextprotocol/client/_shims': './src/hub/sources/mcp/sdk-shims.ts',
       bufferutil: './src/hub/net/frame-masks.ts',
     },
-    plugins: [deferSdkSchemas],
     // The script is a function for cli-entry.ts to call, and has no module loader but its require.
     banner: { js: '(function (require, importMetaUrl) {' },
     footer: { js: 'return commands })' },
@@ -97,14 +96,17 @@ function typeScriptFiles(folder) {
   });
 }
 
+/** It tries again because on Windows a virus scanner may hold a file for a moment. */
+const removeFolder = (name) => rm(join(root, name), { recursive: true, force: true, maxRetries: 5 });
+
 async function compileTests() {
-  rmSync(join(root, 'build'), { recursive: true, force: true });
+  await removeFolder('build');
   const entryPoints = ['src', 'test'].flatMap(typeScriptFiles);
   await build({ ...forNode, entryPoints, outdir: 'build', outbase: '.', sourcemap: 'inline' });
 }
 
 const stamp = sourceStamp();
-rmSync(join(root, 'dist'), { recursive: true, force: true });
+await removeFolder('dist');
 await Promise.all([bundleCommands(), bundlePrograms()]);
 await describeStarterTools();
 writeFileSync(STAMP_FILE, stamp);
