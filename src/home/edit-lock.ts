@@ -1,5 +1,6 @@
-import { rmSync, statSync, writeFileSync } from 'node:fs';
+import { statSync, writeFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
+import { removeFile, whenReleased } from '../base/files/held.js';
 
 /** An edit takes milliseconds, so an older lock was left by a process that died. */
 const STALE_MS = 5000;
@@ -7,14 +8,14 @@ const RETRY_MS = 10;
 
 function tryToLock(lock: string): boolean {
   try {
-    writeFileSync(lock, '', { flag: 'wx', mode: 0o600 });
+    whenReleased(() => writeFileSync(lock, '', { flag: 'wx', mode: 0o600 }));
     return true;
   } catch (error) {
     // Where no lock can be made, no file can be saved, and saving explains why.
     if ((error as NodeJS.ErrnoException).code !== 'EEXIST') return true;
   }
-  const madeAt = statSync(lock, { throwIfNoEntry: false })?.mtimeMs;
-  if (madeAt !== undefined && Math.abs(Date.now() - madeAt) > STALE_MS) rmSync(lock, { force: true });
+  const madeAt = whenReleased(() => statSync(lock, { throwIfNoEntry: false }))?.mtimeMs;
+  if (madeAt !== undefined && Math.abs(Date.now() - madeAt) > STALE_MS) removeFile(lock);
   return false;
 }
 
@@ -25,6 +26,6 @@ export async function withEditLock<Result>(path: string, edit: () => Result): Pr
   try {
     return edit();
   } finally {
-    rmSync(lock, { force: true });
+    removeFile(lock);
   }
 }

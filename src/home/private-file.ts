@@ -1,12 +1,13 @@
-import { existsSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { messageOf } from '../base/errors.js';
+import { removeFile, renameFile, whenReleased } from '../base/files/held.js';
 import { HubError } from '../protocol/errors.js';
 
 /** The file's text without a byte-order mark, or undefined if there is no such file. */
 export function readText(path: string): string | undefined {
   if (!existsSync(path)) return undefined;
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+    return new TextDecoder('utf-8', { fatal: true }).decode(whenReleased(() => readFileSync(path)));
   } catch (error) {
     const remedy = 'Check that it is a file you may read, saved with the encoding UTF-8.';
     throw new HubError('INVALID_CONFIG', `Could not read ${path} (${messageOf(error)}). ${remedy}`);
@@ -22,10 +23,11 @@ export function writePrivateFile(path: string, text: string): void {
   const draft = `${target}.${process.pid}.tmp`;
   try {
     writeFileSync(draft, text, { mode: 0o600, flush: true });
-    renameSync(draft, target);
+    renameFile(draft, target);
   } catch (error) {
-    if (existsSync(draft)) rmSync(draft);
-    const remedy = 'Check that the disk has room and that you may write to that folder.';
+    if (existsSync(draft)) removeFile(draft);
+    const remedy =
+      'Check that the disk has room, that you may write to that folder, and that no other program has the file open.';
     throw new HubError('SERVER_ERROR', `Could not save ${path} (${messageOf(error)}). ${remedy}`);
   }
 }

@@ -1,4 +1,5 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync } from 'node:fs';
+import { removeFile } from '../base/files/held.js';
 import { Mutex } from '../base/async.js';
 import { Emitter } from '../base/emitter.js';
 import { messageOf } from '../base/errors.js';
@@ -51,7 +52,7 @@ export class Controls implements HubControls {
     listener.release();
     // A second hub with the same home folder may have put its own address there.
     const { address } = this.config.home;
-    if (readText(address)?.trim() === listener.url) rmSync(address);
+    if (readText(address)?.trim() === listener.url) removeFile(address);
   }
 
   /** A second hub with the same home folder takes the file along when it stops. */
