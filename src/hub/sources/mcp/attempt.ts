@@ -7,9 +7,9 @@ import { MAX_TIMER_MS } from '../../../protocol/limits.js';
 import type { RunningCall } from '../../core/call.js';
 import type { Hub } from '../../core/hub.js';
 import type { Logger } from '../../log/log.js';
-import { Outage, type Link, type LinkOwner, type ListKind, type SessionEvents } from './link.js';
+import { Outage, type Link, type LinkOwner } from './link.js';
 import { Secrets } from './secrets.js';
-import type { Session } from './session.js';
+import type { ListKind, ServerSession, SessionEvents } from './session.js';
 import { StdioLink } from './stdio/stdio-link.js';
 
 export interface ServerContext {
@@ -38,7 +38,7 @@ export class Attempt implements LinkOwner {
   readonly secrets: Secrets;
   link: Link | undefined;
   /** Set once the server is ready. */
-  session: Session | undefined;
+  session: ServerSession | undefined;
   tools: readonly JsonObject[] = [];
   warnings: readonly string[] = [];
   private isClosed = false;
@@ -115,7 +115,7 @@ export class Attempt implements LinkOwner {
     return (this.link = new HttpLink(connection, this, this.context.home));
   }
 
-  private async listTools(session: Session, timeoutMs: number): Promise<void> {
+  private async listTools(session: ServerSession, timeoutMs: number): Promise<void> {
     this.areToolsStale = false;
     const { tools, warnings } = await session.listTools(timeoutMs);
     this.tools = tools;

@@ -1,32 +1,19 @@
-// The seam between a server's supervision and the transport that reaches it.
-import type { JsonObject } from '../../../base/json/values.js';
+// What a transport (stdio or HTTP) does for the code that keeps a server running, and what it gets from it.
 import type { RunningCall } from '../../core/call.js';
 import type { Hub } from '../../core/hub.js';
 import type { Secrets } from './secrets.js';
-import type { Session } from './session.js';
-
-export type ListKind = 'tools' | 'resources' | 'prompts';
-
-/** A tool as its server lists it. */
-export interface ListedTool extends JsonObject {
-  readonly name: string;
-}
+import type { ListedTool, ServerSession, SessionEvents } from './session.js';
 
 /** Why a server cannot be used, and what to do. The message holds no secret. */
 export class Outage extends Error {
   constructor(
     readonly state: 'retrying' | 'needs-sign-in' | 'failed',
     message: string,
-    /** Differs where the message may quote the arguments of a call. */
+    /** The message without anything that may quote a caller's arguments. */
     readonly forLog: string = message,
   ) {
     super(message);
   }
-}
-
-export interface SessionEvents {
-  listChanged(kind: ListKind): void;
-  resourceUpdated(uri: string): void;
 }
 
 export interface LinkOwner extends SessionEvents {
@@ -40,11 +27,11 @@ export interface LinkOwner extends SessionEvents {
   resend(call: RunningCall): void;
 }
 
-/** One life of a connection: one child process, or one HTTP session. */
+/** One child process, or one HTTP session. A restart makes a new link. */
 export interface Link {
   readonly transport: 'stdio' | 'http' | 'sse';
   readonly unsentBytes: number;
-  connect(): Promise<Session>;
+  connect(): Promise<ServerSession>;
   /** Explains an error of `connect`, or of a request that the start depends on. */
   diagnose(error: unknown): Outage;
   /** What a slow start is busy with, if that is known. */

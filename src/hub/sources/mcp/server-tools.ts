@@ -34,7 +34,7 @@ export class ServerTools implements ToolSource {
   /** Where calls go, or why they cannot. While it is neither, they wait. */
   private route: Link | string | undefined;
   private readonly waiting = new Set<RunningCall>();
-  private stopExpecting: (() => void) | undefined;
+  private endExpectation: (() => void) | undefined;
 
   constructor(
     private readonly name: string,
@@ -60,8 +60,8 @@ export class ServerTools implements ToolSource {
   expect(prefix: string): void {
     const sample = publicName(prefix, 'x');
     const start = sample.slice(0, Math.min(sample.lastIndexOf('__x') + 2, KEPT_NAME_START));
-    const stopEarlier = this.stopExpecting;
-    this.stopExpecting = this.hub.loadingSources.expect(({ name, caller }) =>
+    const stopEarlier = this.endExpectation;
+    this.endExpectation = this.hub.loadingSources.expect(({ name, caller }) =>
       prefix ? name.startsWith(start) : caller.role === 'member',
     );
     stopEarlier?.();
@@ -96,9 +96,9 @@ export class ServerTools implements ToolSource {
   }
 
   /** The start that `expect` announced is over, well or badly. */
-  arrived(): void {
-    const stop = this.stopExpecting;
-    this.stopExpecting = undefined;
+  stopExpecting(): void {
+    const stop = this.endExpectation;
+    this.endExpectation = undefined;
     stop?.();
   }
 

@@ -8,7 +8,7 @@ import { Backoff } from './backoff.js';
 import type { Link, Outage } from './link.js';
 import { Secrets } from './secrets.js';
 import { ServerTools } from './server-tools.js';
-import type { Session } from './session.js';
+import type { ServerSession } from './session.js';
 
 const MAX_WARNINGS = 50;
 
@@ -35,7 +35,7 @@ export class Server {
   private cause: string | undefined;
   private attempt: Attempt | undefined;
   /** Resolves when nothing is left of earlier attempts. */
-  private vacated: Promise<unknown> | undefined;
+  private earlierClosed: Promise<unknown> | undefined;
   private readonly backoff: Backoff;
   private logged = new Set<string>();
 
@@ -58,7 +58,7 @@ export class Server {
   }
 
   /** Undefined unless the server is ready. */
-  get session(): Session | undefined {
+  get session(): ServerSession | undefined {
     return this.attempt?.session;
   }
 
@@ -103,7 +103,7 @@ export class Server {
     }
     const reason = `The server "${this.name}" was restarted. Call again.`;
     this.tools.routeTo(undefined);
-    this.vacate(reason);
+    this.closeAttempt(reason);
     if (this.tools.origin !== originOf(spec)) this.tools.withdraw(reason);
     this.tools.origin = originOf(spec);
     this.tools.expect(spec.prefix);
@@ -116,7 +116,7 @@ export class Server {
     this.entry = undefined;
     this.backoff.reset();
     this.halt('disabled', cause);
-    await this.vacated;
+    await this.earlierClosed;
   }
 
   private switchedOff(): string {
@@ -126,7 +126,7 @@ export class Server {
   private halt(state: 'disabled' | 'failed', cause: string): void {
     this.cause = cause;
     this.tools.routeTo(this.unavailable);
-    this.vacate(this.unavailable);
+    this.closeAttempt(this.unavailable);
     this.tools.withdraw(this.unavailable);
     if (state === 'failed') this.context.logger.error({ server: this.name, state }, this.unavailable);
     this.enter(state, cause);
@@ -143,13 +143,13 @@ export class Server {
     });
     this.attempt = attempt;
     // A first start does not wait, so that the child boots while the hub does.
-    void (this.vacated ? this.vacated.then(() => attempt.run()) : attempt.run());
+    void (this.earlierClosed ? this.earlierClosed.then(() => attempt.run()) : attempt.run());
   }
 
-  private vacate(reason: string): void {
+  private closeAttempt(reason: string): void {
     const { attempt } = this;
     this.attempt = undefined;
-    if (attempt) this.vacated = Promise.all([this.vacated, attempt.close(reason)]).then(() => {});
+    if (attempt) this.earlierClosed = Promise.all([this.earlierClosed, attempt.close(reason)]).then(() => {});
   }
 
   private ready(link: Link): void {
@@ -170,7 +170,7 @@ export class Server {
     );
     this.cause = message;
     this.tools.routeTo(state === 'retrying' ? undefined : this.unavailable);
-    this.vacate(this.unavailable);
+    this.closeAttempt(this.unavailable);
     if (state === 'retrying') this.backoff.failed();
     this.enter(state, message);
   }
@@ -183,7 +183,7 @@ export class Server {
   private enter(state: ServerState, cause: string | undefined): void {
     this.state = state;
     this.cause = cause;
-    if (state !== 'starting') this.tools.arrived();
+    if (state !== 'starting') this.tools.stopExpecting();
     this.report();
   }
 

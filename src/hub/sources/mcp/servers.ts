@@ -1,7 +1,6 @@
 import { Emitter } from '../../../base/emitter.js';
 import { serverNotFound, type ServerEntry } from '../../../home/servers/entry.js';
 import type { ServerStatus } from '../../../protocol/messages.js';
-import type { ResourcesAndPrompts } from '../../core/resources.js';
 import type { ServerDirectory } from '../../core/servers.js';
 import type { ServerContext } from './attempt.js';
 import { AllServersResources } from './resources/all-servers.js';
@@ -10,8 +9,7 @@ import { Server } from './server.js';
 /** All configured MCP servers, as a source of tools, resources and prompts. */
 export class McpServers implements ServerDirectory {
   readonly changed: Emitter = new Emitter();
-  readonly resourcesAndPrompts: ResourcesAndPrompts;
-  private readonly shelves: AllServersResources;
+  readonly resourcesAndPrompts: AllServersResources;
   /** In config order. */
   private configured: Server[] = [];
   /** Also the removed ones that are still closing, so that a name that comes back waits for its old child. */
@@ -21,7 +19,7 @@ export class McpServers implements ServerDirectory {
   private isStopped = false;
 
   constructor(private readonly context: ServerContext) {
-    this.resourcesAndPrompts = this.shelves = new AllServersResources(context.hub.limits, context.logger);
+    this.resourcesAndPrompts = new AllServersResources(context.hub.limits, context.logger);
     context.hub.tools.changed.listen(({ before, after }) => {
       if (!before || !after || before.source === after.source) return;
       if (this.contested.size === 0) queueMicrotask(() => this.reportContested());
@@ -42,7 +40,7 @@ export class McpServers implements ServerDirectory {
     for (const server of before) if (!after.includes(server)) void this.remove(server);
     after.forEach((server, index) => (server.tools.order = index));
     this.context.hub.tools.reorder();
-    this.shelves.arrange(after);
+    this.resourcesAndPrompts.arrange(after);
     after.forEach((server, index) => server.configure(entries[index]!));
     if (after.some((server, index) => server !== before[index])) this.changed.emit();
   }

@@ -16,7 +16,18 @@ import { isObject, type JsonObject } from '../../../base/json/values.js';
 import { VERSION } from '../../../base/package.js';
 import { METHOD_NOT_FOUND } from '../../../mcp/rpc.js';
 import { MAX_TIMER_MS } from '../../../protocol/limits.js';
-import type { ListedTool, ListKind, SessionEvents } from './link.js';
+
+export type ListKind = 'tools' | 'resources' | 'prompts';
+
+/** A tool as its server lists it. */
+export interface ListedTool extends JsonObject {
+  readonly name: string;
+}
+
+export interface SessionEvents {
+  listChanged(kind: ListKind): void;
+  resourceUpdated(uri: string): void;
+}
 
 /** The member of a list's page that holds its items. */
 const LIST_MEMBERS = {
@@ -64,8 +75,8 @@ class RelayClient extends Client {
   }
 }
 
-/** What MCP means, in either era, over any transport. */
-export class Session {
+/** The hub's MCP conversation with one server, in either era of the protocol and over any transport. */
+export class ServerSession {
   private readonly client: RelayClient;
   private sdkWarnings: string[] = [];
 

@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from '../../../base/json/values.js';
 import type { ServerSpec } from '../../../home/servers/entry.js';
 import { safeName } from '../../../protocol/safe-name.js';
 import type { ToolDefinition } from '../../core/tool.js';
-import type { ListedTool } from './link.js';
+import type { ListedTool } from './session.js';
 
 export interface Offer {
   readonly listed: ListedTool;

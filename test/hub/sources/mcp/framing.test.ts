@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import t from 'tap';
-import { limitMessages } from '../../../../src/hub/sources/mcp/http/size-limit.js';
-import { messageReader } from '../../../../src/hub/sources/mcp/stdio/message-reader.js';
+import { limitMessages } from '../../../../src/hub/sources/mcp/http/web.js';
+import { messageReader } from '../../../../src/hub/sources/mcp/stdio/framing.js';
 import { DEFAULT_LIMITS } from '../../../../src/protocol/limits.js';
 
 const LIMIT = 400;

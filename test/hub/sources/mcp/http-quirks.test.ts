@@ -1,5 +1,5 @@
 import t from 'tap';
-import { explain } from '../../../../src/hub/sources/mcp/http/trouble.js';
+import { explain } from '../../../../src/hub/sources/mcp/http/explain.js';
 import { Secrets } from '../../../../src/hub/sources/mcp/secrets.js';
 import { containing, fits } from '../../../support/fits.js';
 import { hubWithServers, textOf } from '../../../support/servers/hub-with-servers.js';

@@ -1,10 +1,9 @@
 import { SSEClientTransport, type FetchLike } from '@modelcontextprotocol/client';
 import type { HttpConnection } from '../../../../home/servers/entry.js';
 import { LOOP_DETECTED } from '../../../../mcp/own-upstream.js';
-import type { SessionEvents } from '../link.js';
-import { Session } from '../session.js';
+import { ServerSession, type SessionEvents } from '../session.js';
 import { StreamableTransport } from './streamable-transport.js';
-import { connectFailureOf, isRefreshFailure, statusOf } from './trouble.js';
+import { connectFailureOf, isRefreshFailure, statusOf } from './sdk-errors.js';
 
 /** No other way of asking would get past this error. */
 function isFinal(error: unknown): boolean {
@@ -42,7 +41,7 @@ export class Dialer {
       : this.connection.transport === 'sse';
   }
 
-  async connect(): Promise<Session> {
+  async connect(): Promise<ServerSession> {
     if (this.connection.transport === 'sse') return this.open('sse', 'legacy');
     try {
       return await this.open('http', 'any').catch((error: unknown) => {
@@ -64,7 +63,7 @@ export class Dialer {
     await this.transport?.close();
   }
 
-  private async open(kind: 'http' | 'sse', era: 'legacy' | 'any'): Promise<Session> {
+  private async open(kind: 'http' | 'sse', era: 'legacy' | 'any'): Promise<ServerSession> {
     if (this.isClosed) throw new Error('The server has been stopped.');
     const fetch: FetchLike = (url, init) => {
       const headers = new Headers(this.headers);
@@ -74,7 +73,7 @@ export class Dialer {
     const transport =
       kind === 'sse' ? new SSEClientTransport(this.url, { fetch }) : new StreamableTransport(this.url, fetch);
     this.transport = transport;
-    const session = new Session(this.events);
+    const session = new ServerSession(this.events);
     try {
       await session.connect(transport, era);
       return session;

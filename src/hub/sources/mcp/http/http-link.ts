@@ -6,21 +6,29 @@ import type { Home } from '../../../../home/home.js';
 import type { HttpConnection } from '../../../../home/servers/entry.js';
 import { INSTANCE_HEADER } from '../../../../mcp/own-upstream.js';
 import type { RunningCall } from '../../../core/call.js';
-import { failCall, progressOf, settleWithError, settleWithResult, tooDeep, tooLarge, wantsInput } from '../answers.js';
-import { Outage, type Link, type LinkOwner, type ListedTool } from '../link.js';
+import {
+  failCall,
+  progressOf,
+  settleWithError,
+  settleWithResult,
+  tooDeep,
+  tooLarge,
+  wantsInput,
+} from '../answers.js';
+import { Outage, type Link, type LinkOwner } from '../link.js';
 import { Bearer } from '../oauth/bearer.js';
-import type { Session } from '../session.js';
+import type { ListedTool, ServerSession } from '../session.js';
 import { Dialer } from './dialer.js';
-import { limitMessages } from './size-limit.js';
 import { OVERSIZE, STREAM_CUT, StreamableTransport } from './streamable-transport.js';
-import { explain, statusOf, wasRefusedUnrun } from './trouble.js';
+import { explain } from './explain.js';
+import { statusOf, wasRefusedUnrun } from './sdk-errors.js';
 import { VerbatimCalls } from './verbatim-calls.js';
-import { webFetch } from './web.js';
+import { limitMessages, webFetch } from './web.js';
 
-/** Finds a connection that died without a sound, and keeps an idle session from expiring. */
+/** A regular ping finds a dead connection, and keeps an unused session from expiring. */
 const HEARTBEAT_MS = 60_000;
 const PING_TIMEOUT_MS = 15_000;
-const FAREWELL_MS = 1000;
+const CLOSING_STEP_MS = 1000;
 
 /** A server behind a URL, over Streamable HTTP or SSE. */
 export class HttpLink implements Link {
@@ -29,7 +37,7 @@ export class HttpLink implements Link {
   private readonly bearer: Bearer;
   private readonly verbatim = new VerbatimCalls();
   private readonly running = new Map<RunningCall, { cancel: AbortController; done: Promise<void> }>();
-  private session: Session | undefined;
+  private session: ServerSession | undefined;
   private heartbeat: NodeJS.Timeout | undefined;
   private checking: Promise<void> | undefined;
   private hadNoticeStream = false;
@@ -49,7 +57,7 @@ export class HttpLink implements Link {
     return this.dialer.isSse ? 'sse' : 'http';
   }
 
-  async connect(): Promise<Session> {
+  async connect(): Promise<ServerSession> {
     const session = await this.dialer.connect();
     if (this.closeReason !== undefined) throw new Error(this.closeReason);
     this.session = session;
@@ -83,8 +91,8 @@ export class HttpLink implements Link {
     clearInterval(this.heartbeat);
     const { transport } = this.dialer;
     const briefly = (work: Promise<unknown>): Promise<unknown> =>
-      Promise.race([work.catch(() => {}), delay(FAREWELL_MS, 0, { ref: false })]);
-    // Calls under way may yet be refused unrun, and can then be sent again.
+      Promise.race([work.catch(() => {}), delay(CLOSING_STEP_MS, 0, { ref: false })]);
+    // The server may still refuse a call that is under way without running it. Such a call can be sent again.
     if (this.isLost && !this.dialer.isSse)
       await briefly(Promise.all(Array.from(this.running.values(), ({ done }) => done)));
     for (const [call, { cancel }] of this.running) {

@@ -4,7 +4,7 @@ import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { RawJson } from '../../../../base/json/raw-json.js';
 import { readJson } from '../../../../base/json/read.js';
 import { isObject, type JsonObject } from '../../../../base/json/values.js';
-import { isEventStream } from './size-limit.js';
+import { isEventStream } from './web.js';
 
 const PLACEHOLDER = /"arguments":"(verbatim-[\da-f-]{36})"/;
 const RAW_FIELDS = { keys: ['result'] };

@@ -12,7 +12,7 @@ import type { Grant } from './store.js';
 
 type Client = OAuthClientInformationMixed & { issuer?: string };
 
-/** The memory of one sign-in while the SDK runs it. It starts empty, so nothing stale can get in the way. */
+/** Holds what the SDK stores during one sign-in. It starts empty, so nothing stale can get in the way. */
 export class SignInProvider implements OAuthClientProvider {
   readonly sdkLogger = {};
   grant: Grant | undefined;

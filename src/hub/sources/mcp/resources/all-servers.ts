@@ -6,12 +6,12 @@ import type { ResourcesAndPrompts } from '../../../core/resources.js';
 import type { Logger } from '../../../log/log.js';
 import type { Server } from '../server.js';
 import { publicName } from '../tool-listing.js';
-import { ITEM_KEYS, Shelf, type ListName } from './shelf.js';
+import { ITEM_KEYS, ServerResources, type ListName } from './server-resources.js';
 import { Claim, claimTo, isUri } from './uri-match.js';
 
 const NO_COMPLETIONS = { completion: { values: [] } };
 
-function promptName({ server }: Shelf, prompt: JsonObject): string {
+function promptName({ server }: ServerResources, prompt: JsonObject): string {
   return publicName(server.spec?.prefix ?? '', prompt.name as string);
 }
 
@@ -30,8 +30,8 @@ function noSuchResource(): HubError {
 /** Resources keep their URIs and prompts are named like tools. Where two servers clash, the first in the config wins. */
 export class AllServersResources implements ResourcesAndPrompts {
   readonly listChanged: Emitter<'resources' | 'prompts'> = new Emitter();
-  private shelves: Shelf[] = [];
-  private readonly byServer = new WeakMap<Server, Shelf>();
+  private sources: ServerResources[] = [];
+  private readonly byServer = new WeakMap<Server, ServerResources>();
 
   constructor(
     private readonly limits: Limits,
@@ -39,7 +39,7 @@ export class AllServersResources implements ResourcesAndPrompts {
   ) {}
 
   arrange(servers: readonly Server[]): void {
-    this.shelves = servers.map((server) => this.byServer.get(server) ?? this.addShelf(server));
+    this.sources = servers.map((server) => this.byServer.get(server) ?? this.addSource(server));
   }
 
   listResources(): Promise<JsonObject[]> {
@@ -56,9 +56,9 @@ export class AllServersResources implements ResourcesAndPrompts {
 
   async readResource(uri: string, signal?: AbortSignal): Promise<JsonObject> {
     let firstError: unknown;
-    for (const shelf of await this.holdersOf(uri, signal)) {
+    for (const source of await this.holdersOf(uri, signal)) {
       try {
-        return await shelf.request('resources/read', { uri }, 'RESOURCE_NOT_FOUND', signal);
+        return await source.request('resources/read', { uri }, 'RESOURCE_NOT_FOUND', signal);
       } catch (error) {
         firstError ??= error;
       }
@@ -67,41 +67,41 @@ export class AllServersResources implements ResourcesAndPrompts {
   }
 
   async watchResource(uri: string, onUpdate: () => void): Promise<Unsubscribe> {
-    const [shelf] = await this.holdersOf(uri, undefined);
-    if (!shelf) throw noSuchResource();
-    return shelf.watch(uri, onUpdate);
+    const [source] = await this.holdersOf(uri, undefined);
+    if (!source) throw noSuchResource();
+    return source.watch(uri, onUpdate);
   }
 
   async getPrompt(params: JsonObject, signal?: AbortSignal): Promise<JsonObject> {
-    const { shelf, name } = await this.findPrompt(params.name, signal);
-    return shelf.request('prompts/get', { ...params, name }, 'INVALID_ARGUMENTS', signal);
+    const { source, name } = await this.findPrompt(params.name, signal);
+    return source.request('prompts/get', { ...params, name }, 'INVALID_ARGUMENTS', signal);
   }
 
   async complete(params: JsonObject, signal?: AbortSignal): Promise<JsonObject> {
     let ref = isObject(params.ref) ? params.ref : {};
-    let shelf: Shelf | undefined;
+    let source: ServerResources | undefined;
     if (ref.type === 'ref/prompt') {
       const found = await this.findPrompt(ref.name, signal);
-      shelf = found.shelf;
+      source = found.source;
       ref = { ...ref, name: found.name };
     } else {
-      [shelf] = await this.holdersOf(String(ref.uri), signal);
+      [source] = await this.holdersOf(String(ref.uri), signal);
     }
-    if (!shelf?.server.session?.capabilities.completions) return NO_COMPLETIONS;
-    return shelf.request('completion/complete', { ...params, ref }, 'INVALID_ARGUMENTS', signal);
+    if (!source?.server.session?.capabilities.completions) return NO_COMPLETIONS;
+    return source.request('completion/complete', { ...params, ref }, 'INVALID_ARGUMENTS', signal);
   }
 
-  private addShelf(server: Server): Shelf {
-    const shelf = new Shelf(server, this.limits, this.logger);
-    shelf.listChanged.listen((kind) => this.listChanged.emit(kind));
-    this.byServer.set(server, shelf);
-    return shelf;
+  private addSource(server: Server): ServerResources {
+    const source = new ServerResources(server, this.limits, this.logger);
+    source.listChanged.listen((kind) => this.listChanged.emit(kind));
+    this.byServer.set(server, source);
+    return source;
   }
 
   private async merge(name: ListName): Promise<JsonObject[]> {
-    const lists = this.shelves.map(async (shelf) => {
-      const items = await shelf.list(name);
-      return name === 'prompts' ? items.map((item) => ({ ...item, name: promptName(shelf, item) })) : items;
+    const lists = this.sources.map(async (source) => {
+      const items = await source.list(name);
+      return name === 'prompts' ? items.map((item) => ({ ...item, name: promptName(source, item) })) : items;
     });
     const merged = new Map<unknown, JsonObject>();
     for (const item of (await Promise.all(lists)).flat() as JsonObject[]) {
@@ -115,13 +115,13 @@ export class AllServersResources implements ResourcesAndPrompts {
     look: (lists: 'known' | 'list') => Promise<Found | undefined>,
     signal: AbortSignal | undefined,
   ): Promise<Found | undefined> {
-    const starting = new Map<Shelf, Promise<unknown>>();
-    const awaited = this.shelves.filter(({ server }) => server.state === 'starting');
+    const starting = new Map<ServerResources, Promise<unknown>>();
+    const awaited = this.sources.filter(({ server }) => server.state === 'starting');
     let found = (await look('known')) ?? (await look('list'));
-    for (const shelf of found ? [] : awaited) {
+    for (const source of found ? [] : awaited) {
       starting.set(
-        shelf,
-        shelf.waitOut(['starting'], signal).then(() => starting.delete(shelf)),
+        source,
+        source.waitWhileIn(['starting'], signal).then(() => starting.delete(source)),
       );
     }
     while (!found && starting.size > 0) {
@@ -132,21 +132,21 @@ export class AllServersResources implements ResourcesAndPrompts {
   }
 
   /** The servers to ask for a URI, in order. A tool's result may link to a resource that no list has. */
-  private async holdersOf(uri: string, signal: AbortSignal | undefined): Promise<Shelf[]> {
+  private async holdersOf(uri: string, signal: AbortSignal | undefined): Promise<ServerResources[]> {
     if (!isUri(uri)) throw malformedUri();
-    let strongest: Shelf[] = [];
+    let strongest: ServerResources[] = [];
     const isClaimed = await this.search(async (lists) => {
-      const shelves = this.shelves.filter((shelf) => shelf.hasResources);
+      const sources = this.sources.filter((source) => source.hasResources);
       const claims = await Promise.all(
-        shelves.map(async (shelf) =>
+        sources.map(async (source) =>
           claimTo(
             uri,
-            ...(await Promise.all([shelf[lists]('resources'), shelf[lists]('resourceTemplates')])),
+            ...(await Promise.all([source[lists]('resources'), source[lists]('resourceTemplates')])),
           ),
         ),
       );
       const best = Math.max(...claims);
-      strongest = shelves.filter((_, index) => claims[index] === best);
+      strongest = sources.filter((_, index) => claims[index] === best);
       if (best === Claim.listed) strongest.length = 1;
       return best >= Claim.template || undefined;
     }, signal);
@@ -157,11 +157,11 @@ export class AllServersResources implements ResourcesAndPrompts {
   private async findPrompt(
     wanted: unknown,
     signal: AbortSignal | undefined,
-  ): Promise<{ shelf: Shelf; name: unknown }> {
+  ): Promise<{ source: ServerResources; name: unknown }> {
     const found = await this.search(async (lists) => {
-      const matches = this.shelves.map(async (shelf) => {
-        const prompt = (await shelf[lists]('prompts')).find((item) => promptName(shelf, item) === wanted);
-        return prompt && { shelf, name: prompt.name };
+      const matches = this.sources.map(async (source) => {
+        const prompt = (await source[lists]('prompts')).find((item) => promptName(source, item) === wanted);
+        return prompt && { source, name: prompt.name };
       });
       return (await Promise.all(matches)).find(Boolean);
     }, signal);

@@ -7,7 +7,7 @@ export function isUri(uri: string): boolean {
   return SCHEME.test(uri) && !/\p{Cc}/u.test(uri);
 }
 
-/** Whether the fixed parts of a URI template occur in `uri`, in order. Which values are valid is the server's affair. */
+/** Whether the fixed parts of a URI template occur in `uri`, in order. Which values are valid is for the server to say. */
 function fits(template: string, uri: string): boolean {
   const [first = '', ...rest] = template.split(/\{[^{}]*\}/);
   const last = rest.pop();

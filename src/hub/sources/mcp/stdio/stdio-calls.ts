@@ -2,10 +2,17 @@ import type { RawJson } from '../../../../base/json/raw-json.js';
 import { isObject, type JsonObject } from '../../../../base/json/values.js';
 import type { Failure } from '../../../../protocol/errors.js';
 import type { RunningCall } from '../../../core/call.js';
-import { failCall, mayHaveValue, progressOf, settleWithError, settleWithResult, tooDeep, wantsInput } from '../answers.js';
+import {
+  failCall,
+  mayHaveValue,
+  progressOf,
+  settleWithError,
+  settleWithResult,
+  tooDeep,
+  wantsInput,
+} from '../answers.js';
 import type { LinkOwner } from '../link.js';
-import type { LineWriter } from './line-writer.js';
-import type { RawMessage } from './message-reader.js';
+import type { LineWriter, RawMessage } from './framing.js';
 
 /** Far above the ids of the SDK's own requests, which count from 0. Some servers take only numbers. */
 const FIRST_ID = 500_000_000;

@@ -11,15 +11,14 @@ import { INSTANCE_VARIABLE, saysOwnUpstream } from '../../../../mcp/own-upstream
 import { INTERNAL_ERROR } from '../../../../mcp/rpc.js';
 import type { RunningCall } from '../../../core/call.js';
 import { tooLarge } from '../answers.js';
-import { Outage, type Link, type LinkOwner, type ListedTool } from '../link.js';
-import type { Session } from '../session.js';
-import { LineWriter } from './line-writer.js';
-import { messageReader, type RawMessage } from './message-reader.js';
+import { Outage, type Link, type LinkOwner } from '../link.js';
+import type { ListedTool, ServerSession } from '../session.js';
+import { LineWriter, messageReader, type RawMessage } from './framing.js';
 import { OutputTail } from './output-tail.js';
 import { StdioCalls } from './stdio-calls.js';
 
 /** A child's exit and the end of its output come in either order, and a grandchild can hold back the second. */
-const LAST_WORDS_MS = 250;
+const LAST_OUTPUT_MS = 250;
 /** A server on the official SDK closes its input on a longer message. */
 const USUAL_MESSAGE_LIMIT = 10 * 1024 * 1024;
 const LINE_FEED = Buffer.from('\n');
@@ -60,7 +59,7 @@ export class StdioLink implements Link {
     child.stdout.on('data', (chunk: Buffer) => reader.push(chunk));
     child.stderr.on('data', (chunk: Buffer) => this.output.add(chunk));
     const ended = (): void => owner.lost(this.ending());
-    const endSoon = (): void => void delay(LAST_WORDS_MS, 0, { ref: false }).then(() => setImmediate(ended));
+    const endSoon = (): void => void delay(LAST_OUTPUT_MS, 0, { ref: false }).then(() => setImmediate(ended));
     child.on('close', ended).on('exit', endSoon);
     child.stdout.on('end', endSoon).on('error', endSoon);
     child.stderr.on('error', () => {});
@@ -74,15 +73,15 @@ export class StdioLink implements Link {
    * Opens with `initialize`, and probes for the 2026 era only if that is refused. Many older servers
    * exit or fall silent on the probe, whereas a newer one must answer, so no timeout has to guess.
    */
-  async connect(): Promise<Session> {
-    const { Session } = await import('../session.js');
-    let session = new Session(this.owner);
+  async connect(): Promise<ServerSession> {
+    const { ServerSession } = await import('../session.js');
+    let session = new ServerSession(this.owner);
     try {
       await session.connect(this.openChannel(), 'legacy');
     } catch (error) {
       const wasRefused = isObject(error) && typeof error.code === 'number';
       if (!wasRefused || saysOwnUpstream(messageOf(error))) throw error;
-      session = new Session(this.owner);
+      session = new ServerSession(this.owner);
       await session.connect(this.openChannel(), 'any');
     }
     this.calls.useEnvelope(session.envelope);

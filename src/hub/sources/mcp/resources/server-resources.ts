@@ -7,7 +7,7 @@ import { HubError, type ErrorCode } from '../../../../protocol/errors.js';
 import type { Limits } from '../../../../protocol/limits.js';
 import type { Logger } from '../../../log/log.js';
 import type { Server } from '../server.js';
-import type { Session } from '../session.js';
+import type { ServerSession } from '../session.js';
 
 /** The member that identifies an item of each list. */
 export const ITEM_KEYS = { resources: 'uri', resourceTemplates: 'uriTemplate', prompts: 'name' } as const;
@@ -22,12 +22,12 @@ interface Watch {
 }
 
 /** One server's resources and prompts. Its last lists and its watches outlast a restart. */
-export class Shelf {
+export class ServerResources {
   readonly listChanged: Emitter<'resources' | 'prompts'> = new Emitter();
   private lists: Partial<Record<ListName, JsonObject[]>> = {};
   private readonly current = new Set<ListName>();
   private readonly watches = new Map<string, Watch>();
-  private session: Session | undefined;
+  private session: ServerSession | undefined;
   private offered: ('resources' | 'prompts')[] = [];
 
   constructor(
@@ -35,8 +35,8 @@ export class Shelf {
     private readonly limits: Limits,
     private readonly logger: Logger,
   ) {
-    server.changed.listen(() => this.follow());
-    server.listChanged.listen((kind) => this.outdate(kind));
+    server.changed.listen(() => this.followSession());
+    server.listChanged.listen((kind) => this.markStale(kind));
     server.resourceUpdated.listen((uri) =>
       this.watches.get(uri)?.listeners.forEach((listener) => listener()),
     );
@@ -59,7 +59,7 @@ export class Shelf {
   }
 
   /** Resolves once the server is in none of these states, or has had a call's time to leave them. */
-  waitOut(states: readonly string[], signal?: AbortSignal): Promise<void> {
+  waitWhileIn(states: readonly string[], signal?: AbortSignal): Promise<void> {
     if (!states.includes(this.server.state) || signal?.aborted) return Promise.resolve();
     return new Promise((resolve) => {
       const done = (): void => {
@@ -82,7 +82,7 @@ export class Shelf {
     signal: AbortSignal | undefined,
   ): Promise<JsonObject> {
     const { server } = this;
-    await this.waitOut(['starting', 'retrying'], signal);
+    await this.waitWhileIn(['starting', 'retrying'], signal);
     if (!server.session) throw new HubError('PROVIDER_GONE', server.unavailable);
     // The caller's `_meta` belongs to its own hop.
     const { _meta: _, ...own } = params;
@@ -119,7 +119,7 @@ export class Shelf {
     return this.session?.subscribe(uri, this.timeoutMs).catch(() => this.warn('could not watch a resource.'));
   }
 
-  private async fetch(session: Session, name: ListName): Promise<void> {
+  private async fetch(session: ServerSession, name: ListName): Promise<void> {
     try {
       const items = await session.list(name, this.timeoutMs);
       if (session !== this.session) return;
@@ -138,7 +138,7 @@ export class Shelf {
     this.logger.warn({ server: name }, `The server "${name}" ${secrets.quote(what)}`);
   }
 
-  private follow(): void {
+  private followSession(): void {
     const { session, spec } = this.server;
     if (session === this.session && spec) return;
     this.session = session;
@@ -147,10 +147,10 @@ export class Shelf {
     this.offered = (['resources', 'prompts'] as const).filter((kind) => session?.capabilities[kind]);
     this.lists = {};
     for (const [uri, watch] of this.watches) watch.subscribed = this.subscribe(uri);
-    for (const kind of new Set([...before, ...this.offered])) this.outdate(kind);
+    for (const kind of new Set([...before, ...this.offered])) this.markStale(kind);
   }
 
-  private outdate(kind: 'resources' | 'prompts'): void {
+  private markStale(kind: 'resources' | 'prompts'): void {
     this.current.delete(kind);
     if (kind === 'resources') this.current.delete('resourceTemplates');
     this.listChanged.emit(kind);

@@ -1,4 +1,6 @@
-import type { RawJson } from '../../../../base/json/raw-json.js';
+// One JSON-RPC message a line, to and from a child process.
+import type { Writable } from 'node:stream';
+import type { RawJson, Text } from '../../../../base/json/raw-json.js';
 import { readJson } from '../../../../base/json/read.js';
 import { isObject, type JsonObject } from '../../../../base/json/values.js';
 import { LineSplitter } from '../../../../base/text/line-splitter.js';
@@ -40,4 +42,37 @@ export function messageReader(limits: Limits, handlers: MessageHandlers): LineSp
       if (id !== undefined) handlers.oversize(JSON.parse(id) as number | string);
     },
   });
+}
+
+/** Gathers the messages of one turn of the event loop into one write. */
+export class LineWriter {
+  private text = '';
+  private isScheduled = false;
+
+  constructor(private readonly stream: Writable) {
+    // Writing fails only once the child has gone, and its exit reports that.
+    stream.on('error', () => {});
+  }
+
+  get unsentBytes(): number {
+    return this.stream.writableLength + this.text.length;
+  }
+
+  /** `line` ends with its line feed. */
+  write(line: Text): void {
+    if (typeof line === 'string') {
+      this.text += line;
+      if (!this.isScheduled) setImmediate(this.flush);
+      this.isScheduled = true;
+    } else {
+      this.flush();
+      if (this.stream.writable) this.stream.write(line);
+    }
+  }
+
+  readonly flush = (): void => {
+    if (this.text && this.stream.writable) this.stream.write(this.text);
+    this.text = '';
+    this.isScheduled = false;
+  };
 }
