@@ -105,7 +105,8 @@ export class PendingTable {
         : this.clock.setTimer(this.expireOverlong, Math.max(remainingMs, 0), call);
   }
 
-  private patienceMs(call: Call): number {
+  /** How long the call may go without progress. */
+  patienceMs(call: Call): number {
     return call.request.timeoutMs ?? call.tool?.definition.timeoutMs ?? this.limits.callTimeoutMs;
   }
 
