@@ -37,8 +37,8 @@ async function bundleCommands() {
     outfile,
     format: 'iife',
     globalName: 'commands',
-    // undici is large, and only servers at a URL need it.
-    external: ['uWebSockets.js', 'undici', 'utf-8-validate'],
+    // undici and tough-cookie are large, and only servers at a URL need them.
+    external: ['uWebSockets.js', 'undici', 'tough-cookie', 'utf-8-validate'],
     alias: {
       '@modelcontextprotocol/client/_shims': './src/hub/sources/mcp/sdk-shims.ts',
       bufferutil: './src/hub/net/frame-masks.ts',

@@ -38,8 +38,9 @@ function progressText(starting: readonly ServerStatus[], seconds: number): strin
 export async function whenStarted(
   servers: RunningServers,
   names: readonly string[],
+  { exitsOnSignal = true }: { exitsOnSignal?: boolean } = {},
 ): Promise<ServerReport[]> {
-  const spinner = yoctoSpinner();
+  const spinner = yoctoSpinner({ handleSignals: exitsOnSignal });
   const began = performance.now();
   try {
     for (;;) {

@@ -16,6 +16,9 @@ export interface ServerSpec {
   /** Tools are named `prefix__tool`, or just `tool` if this is empty. */
   readonly prefix: string;
   readonly timeoutMs: number | undefined;
+  readonly start: 'on-demand' | 'always';
+  /** Stops the server once it has been unused for this long. */
+  readonly idleMs: number | undefined;
   /** By the server's own names. Undefined means all. */
   readonly includeTools: readonly string[] | undefined;
   readonly excludeTools: readonly string[];

@@ -16,6 +16,8 @@ const SPELLINGS = {
   enabled: ['enabled', 'isActive'],
   prefix: ['prefix'],
   timeoutMs: ['timeoutMs'],
+  start: ['start'],
+  idleMs: ['idleMs'],
   includeTools: ['includeTools', 'enabledTools'],
   excludeTools: ['excludeTools', 'disabledTools'],
 };

@@ -63,12 +63,12 @@ function address({ transport, oauth, ...written }: HttpConnection, variables: Va
 }
 
 function specOf(template: ServerTemplate, home: Home): ServerSpec {
-  const { connection: written, prefix, timeoutMs, includeTools, excludeTools } = template;
+  const { connection: written, prefix, timeoutMs, start, idleMs, includeTools, excludeTools } = template;
   const variables = variablesOf(template, home);
   const connection =
     written.transport === 'stdio' ? program(written, variables, home) : address(written, variables);
   const secrets = secretsIn(connection, variables.used);
-  return { connection, prefix, timeoutMs, includeTools, excludeTools, secrets };
+  return { connection, prefix, timeoutMs, start, idleMs, includeTools, excludeTools, secrets };
 }
 
 function entryOf(written: WrittenServer, home: Home): ServerEntry {

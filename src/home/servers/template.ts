@@ -3,7 +3,7 @@ import parseCommandLine from 'string-argv';
 import { isObject } from '../../base/json/values.js';
 import { HubError } from '../../protocol/errors.js';
 import { MAX_TIMER_MS } from '../../protocol/limits.js';
-import { bareSpelling } from '../spelling.js';
+import { bareSpelling, properSpelling } from '../spelling.js';
 import type { HttpConnection, ServerSpec } from './entry.js';
 import { Fields, invalid } from './fields.js';
 import { holdsVariable } from './variables.js';
@@ -93,6 +93,14 @@ function addressIn(fields: Fields, transport: HttpConnection['transport']): Http
   return { transport, url, headers: Object.fromEntries(headers), ...(oauth && { oauth }) };
 }
 
+function startIn(fields: Fields, transport: Transport): ServerSpec['start'] {
+  const written = fields.text('start');
+  if (written === undefined) return transport === 'stdio' ? 'on-demand' : 'always';
+  const start = properSpelling(written, ['on-demand', 'always']);
+  if (start) return start;
+  throw invalid('"start" must be "on-demand" or "always". Correct it, or leave it out.');
+}
+
 const usesVariables = ({ url, headers, oauth }: HttpConnection): boolean =>
   [url, ...Object.values(headers), ...Object.values(oauth ?? {})].some((text) => text && holdsVariable(text));
 
@@ -118,6 +126,8 @@ export function readTemplate({ name, entry, problem }: WrittenServer): ServerTem
     envFile: fields.text('envFile'),
     prefix: fields.text('prefix') ?? name,
     timeoutMs: fields.wholeNumber('timeoutMs', MAX_TIMER_MS),
+    start: startIn(fields, transport),
+    idleMs: fields.wholeNumber('idleMs', MAX_TIMER_MS),
     includeTools: fields.toolNames('includeTools'),
     excludeTools: fields.toolNames('excludeTools') ?? [],
     warnings,

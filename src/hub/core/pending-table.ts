@@ -91,14 +91,18 @@ export class PendingTable {
     if (call.timer !== undefined) this.clock.clearTimer(call.timer);
   }
 
+  /** Stops the call's wait for progress until it is armed again. Only `maxCallMs` can end it meanwhile. */
+  suspend(call: Call): void {
+    this.arm(call, Infinity);
+  }
+
   /** Starts the call's wait for progress afresh. */
-  arm(call: Call): void {
+  arm(call: Call, patienceMs: number = this.patienceMs(call)): void {
     let remainingMs = this.limits.maxCallMs;
     if (call.timer !== undefined) {
       this.clock.clearTimer(call.timer);
       remainingMs = Math.ceil(remainingMs - (this.clock.now() - call.startedAt));
     }
-    const patienceMs = this.patienceMs(call);
     call.timer =
       patienceMs < remainingMs
         ? this.clock.setTimer(this.expireSilent, patienceMs, call)
