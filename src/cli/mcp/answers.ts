@@ -3,7 +3,7 @@ import { LineSplitter } from '../../base/text/line-splitter.js';
 
 const EVENT_PREFIX = 'data: ';
 
-/** Without the iterator that the stream's own `toArray` makes for each response. */
+/** Cheaper than the stream's own `toArray`, which makes an iterator for each response. */
 function bodyOf(response: IncomingMessage): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];

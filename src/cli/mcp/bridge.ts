@@ -59,7 +59,7 @@ export class Bridge {
   constructor(
     private readonly endpoint: Endpoint,
     private readonly write: Write,
-    private readonly onTrouble: (message: string, isFatal: boolean) => void,
+    private readonly onFailure: (message: string, isFatal: boolean) => void,
   ) {}
 
   receive(line: Buffer): void {
@@ -73,12 +73,12 @@ export class Bridge {
     if (id === undefined || method === undefined) return;
 
     const cancellation = new AbortController();
-    const namesakes = this.cancellations.get(id) ?? new Set();
-    this.cancellations.set(id, namesakes.add(cancellation));
+    const withThisId = this.cancellations.get(id) ?? new Set();
+    this.cancellations.set(id, withThisId.add(cancellation));
     const work = this.serve({ message, body: Buffer.from(line), signal: cancellation.signal }).finally(() => {
       this.running.delete(work);
-      namesakes.delete(cancellation);
-      if (namesakes.size === 0) this.cancellations.delete(id);
+      withThisId.delete(cancellation);
+      if (withThisId.size === 0) this.cancellations.delete(id);
     });
     this.running.add(work);
     if (method === 'initialize') this.greeted = work;
@@ -106,7 +106,7 @@ export class Bridge {
         error instanceof CommandError || error instanceof HubError
           ? error.message
           : `The connection to the hub failed (${messageOf(error)}). The request may have run, so it was not repeated. Check that the hub runs, then try again.`;
-      this.onTrouble(message, false);
+      this.onFailure(message, false);
       await this.write(encodeError(request.message.id, { code: INTERNAL_ERROR, message }));
     }
   }
@@ -121,7 +121,7 @@ export class Bridge {
     // A refusal that came before the body was read has no id.
     await this.write(error ? encodeError(message.id, error) : bytes);
     if (error && (statusCode === 401 || statusCode === LOOP_DETECTED)) {
-      this.onTrouble(error.message, statusCode === LOOP_DETECTED);
+      this.onFailure(error.message, statusCode === LOOP_DETECTED);
     }
     return method === undefined;
   }

@@ -30,8 +30,8 @@ function stdioEntry(options: ClientOptions): object {
   };
 }
 
-/** Fails if a running hub would refuse the entry. One that does not answer may yet be started. */
-async function presentToken(options: ClientOptions): Promise<void> {
+/** Fails if a running hub refuses the token. No answer is no failure, since the hub may be started later. */
+async function checkToken(options: ClientOptions): Promise<void> {
   const request = { method: 'GET', signal: AbortSignal.timeout(CHECK_MS) } as const;
   const response = await new Endpoint(options).send(request).catch(() => undefined);
   if (response?.destroy().statusCode !== 401) return;
@@ -43,6 +43,6 @@ async function presentToken(options: ClientOptions): Promise<void> {
 
 export async function clientConfig(options: ClientConfigOptions): Promise<void> {
   const entry = options.http ? httpEntry(options) : stdioEntry(options);
-  await presentToken(options);
+  await checkToken(options);
   printJson({ mcpServers: { 'mcp-hub': entry } });
 }

@@ -18,7 +18,7 @@ export interface EndpointRequest {
 }
 
 interface Target {
-  /** Of the files that it was read from. */
+  /** Changes when the address file or the token file does. */
   readonly stamp: string;
   readonly href: string;
   readonly address: Pick<RequestOptions, 'protocol' | 'hostname' | 'port' | 'path' | 'auth'>;
@@ -85,11 +85,11 @@ export class Endpoint {
     });
   }
 
-  /** Once for the requests of a turn of the event loop, whose end brings word of connections that have closed. */
+  /** Shared by the requests of one turn of the event loop. Only at its end has Node seen which connections closed. */
   private async prepare(): Promise<Target> {
-    await endOfTurn();
+    do await endOfTurn();
+    while (this.connections.dropDoubtful());
     this.upcoming = undefined;
-    this.connections.dropDoubtful();
     const stamp = this.files.map(stampOf).join();
     return this.target?.stamp === stamp ? this.target : (this.target = this.locate(stamp));
   }

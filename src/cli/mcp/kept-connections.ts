@@ -10,7 +10,7 @@ import { REUSE_MS } from '../../mcp/handover.js';
 export class KeptConnections {
   private readonly plain = new http.Agent({ keepAlive: true });
   private readonly secure = new https.Agent({ keepAlive: true });
-  /** An answer shows that the hub lived after the request left, but not how long the answer lay unread. */
+  /** Counted from the request, since its answer may have waited a long time to be read. */
   private readonly lastAskedAt = new WeakMap<Socket, number>();
 
   request(settings: http.RequestOptions): http.ClientRequest {
@@ -20,14 +20,13 @@ export class KeptConnections {
     return request.on('socket', (socket) => this.lastAskedAt.set(socket, Date.now()));
   }
 
-  dropDoubtful(): void {
+  /** True if it found any. Ask again a turn later: an agent hands out a destroyed socket until that has closed. */
+  dropDoubtful(): boolean {
     const now = Date.now();
-    for (const { freeSockets } of [this.plain, this.secure]) {
-      for (const socket of Object.values(freeSockets).flatMap((sockets) => sockets ?? [])) {
-        const isRecent = Math.abs(now - this.lastAskedAt.get(socket)!) < REUSE_MS;
-        // Left to itself, the agent would hand out a destroyed socket until it has closed.
-        if (!isRecent || !socket.readable) socket.destroy().emit('agentRemove');
-      }
-    }
+    const doubtful = [this.plain, this.secure]
+      .flatMap(({ freeSockets }) => Object.values(freeSockets).flatMap((sockets) => sockets ?? []))
+      .filter((socket) => !socket.readable || Math.abs(now - this.lastAskedAt.get(socket)!) >= REUSE_MS);
+    for (const socket of doubtful) socket.destroy();
+    return doubtful.length > 0;
   }
 }
