@@ -98,6 +98,7 @@ export async function startDaemon(config: LiveConfig, log: Log): Promise<Daemon>
 
   return {
     async stop() {
+      const graceEndsAt = performance.now() + limits.shutdownGraceMs;
       const callsEnded = hub.close();
       const stopWatching = await watching;
       await stopWatching();
@@ -106,7 +107,7 @@ export async function startDaemon(config: LiveConfig, log: Log): Promise<Daemon>
       checker.stop();
       await Promise.all([
         servers.stop(),
-        modules.stop(),
+        modules.stop(Math.max(graceEndsAt - performance.now(), 0)),
         Promise.race([Promise.all([webSockets.close(), mcp.close()]), delay(FAREWELL_MS)]),
       ]);
     },

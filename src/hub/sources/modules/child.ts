@@ -5,7 +5,16 @@ import { messageOf } from '../../../base/errors.js';
 import type { Text } from '../../../base/json/raw-json.js';
 import { packagePath } from '../../../base/package.js';
 import { HAS_PROCESS_GROUPS, signalGroup } from '../../../base/platform/process-group.js';
-import { encodeFrame, frameReader, Order, ORDERS_FD, Report, REPORTS_FD, type LoadOrder, type OnFrame } from './frames.js';
+import {
+  encodeFrame,
+  frameReader,
+  Order,
+  ORDERS_FD,
+  Report,
+  REPORTS_FD,
+  type LoadOrder,
+  type OnFrame,
+} from './frames.js';
 
 export interface ChildListener {
   report: OnFrame;
@@ -17,7 +26,7 @@ const MiB = 2 ** 20;
 /** The status with which V8 gives up on Windows. */
 const ABORTED = 134;
 /** How long a program that the module started may hold the pipes open after it. */
-const LAST_WORDS_MS = 1000;
+const PIPES_LINGER_MS = 1000;
 
 function environmentWithoutToken(): NodeJS.ProcessEnv {
   const entries = Object.entries(process.env);
@@ -61,6 +70,12 @@ export class Child {
     orders.write(encodeFrame(kind, callId, body));
   }
 
+  /** The process exits by itself once it has nothing left to do. */
+  endOrders(): void {
+    this.orders?.end();
+    this.orders = undefined;
+  }
+
   kill(cause: string): void {
     this.killCause ??= cause;
     this.killGroup();
@@ -98,14 +113,14 @@ export class Child {
       });
       (child.stdio[REPORTS_FD] as Readable).on('data', read);
 
-      let lastWords: NodeJS.Timeout | undefined;
+      let lingering: NodeJS.Timeout | undefined;
       child.on('exit', () => {
         this.killGroup();
         this.process = this.orders = undefined;
-        lastWords = setTimeout(() => child.stdio.forEach((pipe) => pipe?.destroy()), LAST_WORDS_MS);
+        lingering = setTimeout(() => child.stdio.forEach((pipe) => pipe?.destroy()), PIPES_LINGER_MS);
       });
       child.on('close', (status, signal) => {
-        clearTimeout(lastWords);
+        clearTimeout(lingering);
         const forMemory = signal === 'SIGKILL' || signal === 'SIGABRT' || status === ABORTED;
         const ending = signal ? `was ended by ${signal}` : `exited with status ${status}`;
         const hint = `, which happens when it needs over ${memoryMiB} MiB of memory (limits.maxModuleMemoryBytes)`;

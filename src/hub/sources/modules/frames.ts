@@ -9,7 +9,7 @@ export const REPORTS_FD = 4;
 export const LIFELINE_FD = 5;
 
 /** From the hub. */
-export const Order = { load: 0, call: 1, abort: 2 } as const;
+export const Order = { load: 0, call: 1, abort: 2, ping: 3 } as const;
 
 /** From the process. */
 export const Report = {
@@ -17,13 +17,16 @@ export const Report = {
   unusable: 1,
   /** Written before `execute` runs, so a call without it has certainly not run. */
   began: 2,
-  /** The event loop turns. Follows every `began` and answers every `abort`. */
+  /** The event loop turns. Follows a `began` whose call takes a while. */
   responsive: 3,
   progress: 4,
   completed: 5,
   failed: 6,
-  /** Something threw outside any `execute`. The process takes no more calls. */
-  tainted: 7,
+  /** Something threw outside any `execute`. The body is an `UncaughtError`. */
+  uncaught: 7,
+  pong: 8,
+  /** An aborted call has returned or thrown, or will never begin. */
+  finishedAborted: 9,
 } as const;
 
 export interface LoadOrder {
@@ -40,6 +43,12 @@ export interface Description {
   readonly description: string;
   readonly schemaText: string;
   readonly timeoutMs: number | undefined;
+}
+
+export interface UncaughtError {
+  readonly text: string;
+  /** In the module's own file. */
+  readonly line: string | undefined;
 }
 
 export type OnFrame = (kind: number, callId: number, body: Buffer) => void;

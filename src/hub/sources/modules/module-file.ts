@@ -10,13 +10,13 @@ import type { Logger } from '../../log/log.js';
 import type { DescriptionCache } from './description-cache.js';
 import type { LoadOrder } from './frames.js';
 import type { Finding, Inspector } from './inspector.js';
-import type { RunnerPool } from './runner-pool.js';
+import type { InstancePool } from './instance-pool.js';
 
 export interface ModuleServices {
   readonly hub: Hub;
   readonly logger: Logger;
   readonly inspector: Inspector;
-  readonly runners: RunnerPool;
+  readonly instances: InstancePool;
   readonly cache: DescriptionCache;
 }
 
@@ -73,11 +73,11 @@ export class ModuleFile implements ToolSource {
   }
 
   start(call: RunningCall): void {
-    this.services.runners.start(this.offered!, call);
+    this.services.instances.start(this.offered!, call);
   }
 
   abandon(call: RunningCall): void {
-    this.services.runners.abandon(call);
+    this.services.instances.abandon(call);
   }
 
   outranked({ name }: Tool, winner: Tool): void {
@@ -103,7 +103,7 @@ export class ModuleFile implements ToolSource {
   }
 
   private serve(version: LoadOrder | undefined): void {
-    if (this.offered) this.services.runners.outdate(this.offered);
+    if (this.offered) this.services.instances.outdate(this.offered);
     this.offered = version;
   }
 

@@ -1,15 +1,16 @@
-import { readdirSync, statSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf } from '../../../base/errors.js';
 import { watchFolder } from '../../../base/files/watch.js';
+import { packagePath } from '../../../base/package.js';
 import type { Home } from '../../../home/home.js';
 import type { Hub } from '../../core/hub.js';
 import type { Logger } from '../../log/log.js';
 import { DescriptionCache } from './description-cache.js';
+import type { Description } from './frames.js';
 import { Inspector } from './inspector.js';
 import { ModuleFile, type ModuleServices } from './module-file.js';
-import { RunnerPool } from './runner-pool.js';
-import { installStarterTools } from './starter-tools.js';
+import { InstancePool } from './instance-pool.js';
 
 export interface ToolModulesOptions {
   readonly hub: Hub;
@@ -45,6 +46,30 @@ function moduleStamp(path: string): string | undefined {
   return stamp && `${stamp} ${fileStamp(join(dirname(path), PACKAGE_LOCK))}`;
 }
 
+/**
+ * Makes the folder whole or not at all, and leaves one that exists as it is, even if empty.
+ * Returns each new file's path with what the build found it to export.
+ */
+function installStarterTools(folder: string): [string, Description][] {
+  if (existsSync(folder)) return [];
+  const draft = `${folder}.tmp`;
+  const found = JSON.parse(readFileSync(packagePath('dist/starter-tools.json'), 'utf8')) as [
+    string,
+    Description,
+  ][];
+  mkdirSync(draft, { recursive: true });
+  try {
+    // Not by cpSync: on Windows, in Node 22 and 24, a path that is not ASCII makes it end the process.
+    for (const [name] of found) copyFileSync(packagePath(`config/tools/${name}`), join(draft, name));
+    renameFile(draft, folder);
+  } catch (error) {
+    for (const [name] of found) removeFile(join(draft, name));
+    rmdirSync(draft);
+    throw error;
+  }
+  return found.map(([fileName, description]) => [join(folder, fileName), description]);
+}
+
 /** Keeps the hub's tools in step with the files in the tools folder. */
 export class ToolModules {
   private readonly folder: string;
@@ -58,7 +83,13 @@ export class ToolModules {
   constructor({ hub, folder, home, logger }: ToolModulesOptions) {
     this.folder = folder;
     const cache = new DescriptionCache(join(home.folder, 'tools.cache'), logger);
-    this.services = { hub, logger, cache, inspector: new Inspector(), runners: new RunnerPool(hub, logger) };
+    this.services = {
+      hub,
+      logger,
+      cache,
+      inspector: new Inspector(),
+      instances: new InstancePool(hub, logger),
+    };
     try {
       for (const [path, description] of installStarterTools(home.tools))
         cache.remember(path, { stamp: moduleStamp(path)!, description });
@@ -79,12 +110,12 @@ export class ToolModules {
     });
   }
 
-  /** Ends every module's process. Call it once running calls have had their time. */
-  async stop(): Promise<void> {
+  /** Ends every module's process. Call it once running calls have ended; cancelled ones get `graceMs`. */
+  async stop(graceMs: number): Promise<void> {
     clearTimeout(this.confirmTimer);
     const stopWatching = await this.watching;
     await stopWatching();
-    await Promise.all([this.services.inspector.stop(), this.services.runners.stop()]);
+    await Promise.all([this.services.inspector.stop(), this.services.instances.stop(graceMs)]);
     this.services.cache.flush();
   }
 

@@ -25,6 +25,19 @@ await t.test('results arrive as returned', async (t) => {
   t.equal((await run('Promise.resolve(0)')).result, 0);
 });
 
+await t.test('values that have a JSON form of their own keep it', async (t) => {
+  const code = `[new Date(0), new URL('a:b'), new (class { hp = 3 }), Object.create(null), { no: undefined }]`;
+  t.strictSame((await run(code)).result, ['1970-01-01T00:00:00.000Z', 'a:b', { hp: 3 }, {}, {}]);
+});
+
+await t.test('a number that JavaScript would alter is refused', async (t) => {
+  const args = '{"ids":[-1234567890123456789]}';
+  caller.socket.send(`{"type":"execute_tool","data":{"executionId":"big","name":"echo","args":${args}}}`);
+  fits(t, (await caller.next('tool_execution_failed')).data, {
+    error: { code: 'INVALID_ARGUMENTS', message: /1234567890123456789 .* as text/ },
+  });
+});
+
 await t.test('many calls at once each get their own result', async (t) => {
   const numbers = Array.from({ length: 300 }, (_, n) => n);
   const ways = [(n: number) => `${n}`, (n: number) => `new Promise((r) => setTimeout(r, ${n % 7}, ${n}))`];
@@ -54,6 +67,18 @@ await t.test('failures say why', async (t) => {
     ['throw new Error("x".repeat(2e6))', /^x{16384}…$/],
     ['throw new Error("fetch failed", { cause: new Error("refused") })', /^fetch failed: refused$/],
     ['({ found: new Map([[1, 2]]) })', /holds a Map/],
+    ['[1, 2].map(async (n) => n)', /holds a Promise.*await.*at \[0\]/],
+    ['({ a: [{ b: 0 / 0 }] })', /holds NaN, at a\[0\]\.b\)/],
+    ['-1 / 0', /holds -Infinity\)/],
+    ['[new Set()]', /holds a Set/],
+    ['({ roll() {} })', /holds a function, at roll/],
+    ['[Symbol()]', /holds a symbol/],
+    ['new Uint8Array(2)', /holds a Uint8Array/],
+    ['({ error: Object.assign(new Error("x"), { code: 1 }) })', /holds an Error, at error/],
+    ['new Date("soon")', /holds an invalid Date/],
+    ['({ toJSON: () => [/x/] })', /holds a RegExp/],
+    ['new Map([[1, 2]]).keys()', /holds a Map Iterator/],
+    ['new (class Purse { #coins = 3 })', /holds a Purse/],
     ['10n', /cannot be sent as JSON.*BigInt/],
     ['const loop = {}; loop.loop = loop', /cannot be sent as JSON.*circular/],
     ['JSON.parse("[".repeat(19) + "]".repeat(19))', /limits\.maxDepth/],

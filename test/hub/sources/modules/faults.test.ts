@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { fits } from '../../../support/fits.js';
@@ -6,7 +6,7 @@ import { moduleSource, startWithModules, writeFiles } from '../../../support/mod
 import { isRunning } from '../../../support/processes.js';
 import { eventually } from '../../../support/wait.js';
 
-const { folder, caller } = await startWithModules(
+const { hub, folder, caller } = await startWithModules(
   t,
   {
     'bystander.js': moduleSource('bystander', '() => process.pid'),
@@ -14,6 +14,9 @@ const { folder, caller } = await startWithModules(
       'run',
       '({ code }, { signal, progress }) => eval(code)',
       `const fs = require('fs');
+       const jobs = [];
+       const work = () => jobs.splice(0).forEach((job) => { throw new Error('Bad job: ' + job); });
+       const atLoad = new (require('events'))().on('go', require('async_hooks').AsyncResource.bind(() => setTimeout(work)));
        const pause = () => new Promise((resolve) => setTimeout(resolve, 10));
        const until = async (file) => { while (!fs.existsSync(file)) await pause(); return file; };
        const nap = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);`,
@@ -25,8 +28,8 @@ const run = (code: string, fields = {}) => caller.call('run', { code }, fields);
 const bystanderPid = (await caller.call('bystander')).result;
 
 /** Resolves once the code is running. */
-async function begin(code: string) {
-  const ending = run(`progress(process.pid); ${code}`);
+async function begin(code: string, fields = {}) {
+  const ending = run(`progress(process.pid); ${code}`, fields);
   const { executionId, message } = (await caller.next('tool_execution_status')).data;
   return { ending, pid: Number(message), cancel: () => caller.send('cancel_execution', { executionId }) };
 }
@@ -102,10 +105,61 @@ await t.test('a timeout behind a long synchronous call does not end that call', 
   fits(t, await busy.ending, { result: 'finished' });
 });
 
-await t.test('a call that is stuck behind a cancelled loop is told so', async (t) => {
+await t.test('a call that is stuck behind a cancelled loop is told so once that has timed out', async (t) => {
   const beside = await begin('until("never")');
-  (await begin('nap()')).cancel();
+  (await begin('nap()', { timeoutMs: 1000 })).cancel();
   fits(t, await beside.ending, { error: { message: /stuck in another call/ } });
+});
+
+const TIMERS = {
+  'at load': ['', 'atLoad.emit("go");'],
+  "in a guest's call": ['setInterval(work, 10);', ''],
+};
+for (const [when, [setUp, trigger]] of Object.entries(TIMERS)) {
+  await t.test(`a timer made ${when} does not show a guest what a member sent`, async (t) => {
+    const guests = await begin(`${setUp} new Promise(() => {})`);
+    const member = await hub.member([]);
+    await member.call('run', { code: `jobs.push("a secret"); ${trigger} 1` });
+    const { error } = await guests.ending;
+    t.match(error.message, /run\.js threw an error that nothing caught, in line 3/);
+    t.notMatch(error.message + hub.stdout + hub.stderr, /a secret/);
+  });
+}
+
+/** Writes half, blocks until the test lets it go on, and writes the rest. */
+const writeInHalves = (name: string) =>
+  `fs.writeFileSync("${name}", "half"); while (!fs.existsSync("${name}.go")) nap(10); fs.appendFileSync("${name}", " and half")`;
+async function finishWriting(name: string) {
+  writeFiles(folder, { [`${name}.go`]: '' });
+  await eventually(() => readFileSync(join(folder, name), 'utf8') === 'half and half');
+}
+
+await t.test('a cancelled call finishes its blocking work, and new calls go round it', async (t) => {
+  const writing = await begin(writeInHalves('cancelled'));
+  writing.cancel();
+  fits(t, await writing.ending, { error: { code: 'CANCELLED' } });
+  t.not((await run('process.pid')).result, writing.pid);
+  await finishWriting('cancelled');
+  await eventually(() => !isRunning(writing.pid));
+});
+
+await t.test('so does one that blocks in its abort listener after its caller has left', async (t) => {
+  const leaver = await hub.guest([]);
+  const code = `signal.onabort = () => { ${writeInHalves('left')} }; progress(process.pid); new Promise(() => {})`;
+  leaver.send('execute_tool', { executionId: 'leaving', name: 'run', args: { code } });
+  const pid = Number((await leaver.next('tool_execution_status')).data.message);
+  leaver.socket.close();
+  await eventually(() => existsSync(join(folder, 'left')));
+  t.not((await run('process.pid')).result, pid);
+  await finishWriting('left');
+});
+
+await t.test('a cancelled loop is ended when it would have timed out', async (t) => {
+  await run('1');
+  const looping = await begin('nap()', { timeoutMs: 1000 });
+  looping.cancel();
+  await eventually(() => !isRunning(looping.pid));
+  fits(t, await run('1'), { result: 1 });
 });
 
 await t.test('the other module noticed none of this', async (t) => {

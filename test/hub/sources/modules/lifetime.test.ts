@@ -50,6 +50,24 @@ await t.test('a file is loaded, reloaded and removed as it changes', async (t) =
   fits(t, await caller.call('renamed'), { error: { code: 'TOOL_NOT_FOUND' } });
 });
 
+await t.test('a cancelled call outlasts idleness, an edit and the start of a stop', POSIX, async (t) => {
+  const slow = WAIT_FOR_GO.replace("return 'old'", "require('fs').writeFileSync('done', '')");
+  const config = { limits: { moduleIdleMs: 50, shutdownGraceMs: 30_000 } };
+  const { hub, folder, caller } = await startWithModules(t, { 'a.js': moduleSource('a', slow) }, { config });
+  const running = caller.call('a', {}, { executionId: 'slow' });
+  await caller.next('tool_execution_status');
+  caller.send('cancel_execution', { executionId: 'slow' });
+  await running;
+  writeFiles(folder, { 'a.js': moduleSource('a', '() => new Promise((done) => setTimeout(done, 1500, 2))') });
+  await eventually(() => hub.stdout.split('tool module loaded').length > 2);
+  fits(t, await caller.call('a'), { result: 2 });
+  const exited = hub.stop();
+  await hub.logged(/Stopping/);
+  writeFiles(folder, { go: '' });
+  t.equal(await exited, 0);
+  t.ok(existsSync(join(folder, 'done')));
+});
+
 await t.test('a module that hangs at load is given up, and holds up no other', async (t) => {
   const { hub, folder, caller } = await startWithModules(
     t,

@@ -22,6 +22,7 @@ function asProgress(update: unknown): Progress {
 /** One call that has begun. */
 export class Execution {
   hasEnded = false;
+  isAborted = false;
   private controller: AbortController | undefined;
   private secondStartedAt = -Infinity;
   private progressThisSecond = 0;
@@ -34,14 +35,14 @@ export class Execution {
   }
 
   abort(): void {
-    this.hasEnded = true;
+    this.isAborted = true;
     (this.controller ??= new AbortController()).abort();
   }
 
   progress(update: unknown): void {
     const now = performance.now();
     if (now - this.secondStartedAt >= 1000) [this.secondStartedAt, this.progressThisSecond] = [now, 0];
-    if (this.hasEnded || ++this.progressThisSecond > MAX_PROGRESS_PER_SECOND) return;
+    if (this.hasEnded || this.isAborted || ++this.progressThisSecond > MAX_PROGRESS_PER_SECOND) return;
     report(Report.progress, this.id, asProgress(update));
     flush();
   }

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { clip } from '../../../../base/text/clip.js';
 
-/** Of an error's or a progress report's message. */
+/** The most characters in the message of an error or a progress report. */
 export const MAX_MESSAGE_LENGTH = 16_384;
 
 function messageIn(thrown: unknown): string {

@@ -1,22 +1,12 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { ErrorCode } from '../../../../protocol/errors.js';
+import { HubError, type ErrorCode } from '../../../../protocol/errors.js';
 import type { Limits } from '../../../../protocol/limits.js';
-import { Report } from '../frames.js';
+import { Report, type UncaughtError } from '../frames.js';
 import { contextOf, Execution } from './call-context.js';
 import { errorText } from './error-text.js';
+import { parseExactly, stringifyExactly } from './exact-json.js';
 import type { ToolExports } from './load.js';
 import { flush, report } from './reports.js';
-
-function refuseCollections(_key: string, value: unknown): unknown {
-  if (value instanceof Map || value instanceof Set) throw new Error('it holds a Map or a Set');
-  return value;
-}
-
-/** `JSON.stringify` writes a Map or Set as `{}`. Looking for them is slow, so it waits for that sign. */
-function asJson(result: unknown): string {
-  const json = JSON.stringify(result) ?? 'null';
-  return json.includes('{}') ? JSON.stringify(result, refuseCollections) : json;
-}
 
 /** Runs a module's calls in the order they came, and reports how each ends. */
 export class Executor {
@@ -39,19 +29,14 @@ export class Executor {
 
   abort(id: number): void {
     const execution = this.running.get(id);
-    this.queued.delete(id);
+    if (this.queued.delete(id)) report(Report.finishedAborted, id);
     this.running.delete(id);
     if (execution) this.current.run(execution, () => execution.abort());
-    report(Report.responsive);
   }
 
-  /** For an error that nothing caught. It fails the call that it came from, or all if that is unknown. */
-  caught(error: unknown): void {
-    const culprit = this.current.getStore();
-    report(Report.tainted);
-    for (const execution of culprit ? [culprit] : this.running.values()) {
-      this.fail(execution, errorText(error));
-    }
+  /** For an error that nothing caught. The hub decides which calls fail, and who may read its text. */
+  reportUncaught(error: UncaughtError): void {
+    report(Report.uncaught, this.current.getStore()?.id, error);
   }
 
   private drainSoon(): void {
@@ -80,9 +65,10 @@ export class Executor {
   }
 
   private execute(execution: Execution, args: Buffer): void {
-    const fail = (error: unknown): void => this.fail(execution, errorText(error));
+    const fail = (error: unknown): void =>
+      this.fail(execution, errorText(error), error instanceof HubError ? error.code : undefined);
     try {
-      const value = this.served!.tool.execute(JSON.parse(args.toString()), contextOf(execution));
+      const value = this.served!.tool.execute(parseExactly(args), contextOf(execution));
       if (typeof (value as PromiseLike<unknown> | null)?.then !== 'function') this.complete(execution, value);
       else Promise.resolve(value).then((result) => this.complete(execution, result), fail);
     } catch (error) {
@@ -94,7 +80,7 @@ export class Executor {
     const { maxMessageBytes } = this.served!.limits;
     let body: string;
     try {
-      body = `{"result":${asJson(result)}}`;
+      body = `{"result":${stringifyExactly(result)}}`;
     } catch (error) {
       const remedy = 'Return only text, numbers, true, false, null, arrays and plain objects.';
       return this.fail(
@@ -113,9 +99,9 @@ export class Executor {
   }
 
   private end(execution: Execution, kind: number, body: string | object): void {
-    if (execution.hasEnded) return;
     execution.hasEnded = true;
     this.running.delete(execution.id);
-    report(kind, execution.id, body);
+    if (execution.isAborted) report(Report.finishedAborted, execution.id);
+    else report(kind, execution.id, body);
   }
 }

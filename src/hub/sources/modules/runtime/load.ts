@@ -62,10 +62,15 @@ export async function loadTool(order: LoadOrder): Promise<ToolExports> {
   );
 }
 
-function lineOf(error: unknown, { file, source }: LoadOrder): string | undefined {
-  const stack = error instanceof Error ? (error.stack ?? '') : '';
+/** The line of the module's own file in which an error was made. */
+export function lineInStack(error: unknown, file: string): string | undefined {
+  const stack = error instanceof Error ? String(error.stack) : '';
   const afterName = stack.split(pathToFileURL(file).href)[1] ?? stack.split(file)[1];
-  const line = afterName?.match(/^:(\d+)/)?.[1];
+  return afterName?.match(/^:(\d+)/)?.[1];
+}
+
+function lineOf(error: unknown, { file, source }: LoadOrder): string | undefined {
+  const line = lineInStack(error, file);
   if (line || !(error instanceof SyntaxError)) return line;
   // Node prints where an ES module's syntax is wrong, but does not put it in the error.
   const { stderr } = spawnSync(process.execPath, ['--check', '--input-type=module'], { input: source });

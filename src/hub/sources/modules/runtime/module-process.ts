@@ -4,8 +4,9 @@ import { Worker } from 'node:worker_threads';
 import { packagePath } from '../../../../base/package.js';
 import { HubError } from '../../../../protocol/errors.js';
 import { frameReader, Order, ORDERS_FD, Report, type LoadOrder } from '../frames.js';
+import { errorText } from './error-text.js';
 import { Executor } from './executor.js';
-import { explainLoadError, loadTool } from './load.js';
+import { explainLoadError, lineInStack, loadTool } from './load.js';
 import { flush, report } from './reports.js';
 
 const LARGE_CHUNK_BYTES = 8192;
@@ -23,7 +24,10 @@ async function load(order: LoadOrder): Promise<void> {
     report(Report.unusable, 0, { code, message: explainLoadError(error, order) });
     flush();
   };
-  process.on('uncaughtException', (error) => (isLoaded ? executor.caught(error) : giveUp(error)));
+  process.on('uncaughtException', (error) => {
+    if (isLoaded) executor.reportUncaught({ text: errorText(error), line: lineInStack(error, order.file) });
+    else giveUp(error);
+  });
   try {
     // Before the module, whose loader hooks would slow it down.
     const checks = order.describe ? await import('./describe.js') : undefined;
@@ -40,6 +44,7 @@ async function load(order: LoadOrder): Promise<void> {
 const read = frameReader((kind, callId, body) => {
   if (kind === Order.call) executor.enqueue(callId, body);
   else if (kind === Order.abort) executor.abort(callId);
+  else if (kind === Order.ping) report(Report.pong);
   else void load(JSON.parse(body.toString()) as LoadOrder);
 });
 new Socket({ fd: ORDERS_FD, writable: false })
