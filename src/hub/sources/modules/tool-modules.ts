@@ -1,6 +1,7 @@
-import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf } from '../../../base/errors.js';
+import { removeFile, renameFile } from '../../../base/files/held.js';
 import { watchFolder } from '../../../base/files/watch.js';
 import { packagePath } from '../../../base/package.js';
 import type { Home } from '../../../home/home.js';
