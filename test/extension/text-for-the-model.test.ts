@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { inert, inertJson } from '../../src/extension/sillytavern/inert.js';
-import { argumentsJson } from '../../src/extension/tools/arguments.js';
+import { argumentsToSend } from '../../src/extension/model/arguments.js';
 import { CUT_NOTE, cutToShare } from '../../src/extension/turn/cut.js';
 
 const seeded = { seed: 4, numRuns: 200 };
@@ -42,14 +42,14 @@ await t.test('inert text has no macro or tag, and inert JSON keeps its value', a
 await t.test('long integers keep their digits through repair', async (t) => {
   const schema = { type: 'object', properties: { count: { type: 'number' } } };
   const given = '{"count":"2","ids":[9007199254740993,9007199254740992],"text":"9007199254740993"}';
-  t.equal(argumentsJson(given, schema).replace(/\s/g, ''), given.replace('"2"', '2'));
-  t.equal(argumentsJson({ count: '1234567890123456789' }, schema), '{\n  "count": 1234567890123456789\n}');
-  t.equal(argumentsJson('', schema), '{}');
+  t.equal(argumentsToSend(given, schema).replace(/\s/g, ''), given.replace('"2"', '2'));
+  t.equal(argumentsToSend({ count: '1234567890123456789' }, schema), '{\n  "count": 1234567890123456789\n}');
+  t.equal(argumentsToSend('', schema), '{}');
 });
 
 await t.test('of any length, in any order, and inside JSON that was written as a string', async (t) => {
   const schema = { type: 'object', properties: { filter: { type: 'object' } } };
-  const sent = (given: unknown) => argumentsJson(given, schema).replace(/\s/g, '');
+  const sent = (given: unknown) => argumentsToSend(given, schema).replace(/\s/g, '');
   const long = fc.oneof(fc.bigInt(2n ** 53n, 2n ** 53n + 4n), fc.bigInt(-(2n ** 256n), 2n ** 256n));
   const keepsDigits = fc.property(long, long, (first, second) => {
     const filter = `{"b":${first},"1":${second}}`;

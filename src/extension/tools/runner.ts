@@ -5,7 +5,7 @@ import { toast } from '../sillytavern/context.js';
 import { pipedText, runScriptStep } from '../sillytavern/script-step.js';
 import { askApproval } from '../ui/approval-dialog.js';
 import type { Approvals } from './approvals.js';
-import { argumentsJson } from './arguments.js';
+import { argumentsToSend } from '../model/arguments.js';
 import { STOPPED, unlessStopped } from './stopping.js';
 import type { ToolSets } from './tool-sets.js';
 
@@ -50,7 +50,7 @@ export class Runner {
         `The tool ${tool.name} is switched off here. Only the user can switch it on, under MCP Hub.`,
       );
     }
-    const argsText = argumentsJson(args, tool.schema);
+    const argsText = argumentsToSend(args, tool.schema);
     const isAllowed = await unlessStopped(this.approvals.covers(tool), signal);
     if (!isAllowed) await this.approve(tool, argsText, signal);
     const client = this.connection.requireClient();

@@ -3,7 +3,7 @@ import { safeName } from '../../protocol/safe-name.js';
 import { renderResult } from '../model/render-result.js';
 import { context, onEvent, type Media, type RoundResult } from '../sillytavern/context.js';
 import { withoutMacros } from '../sillytavern/inert.js';
-import { storableArguments } from '../tools/arguments.js';
+import { storableArguments } from '../model/arguments.js';
 import type { Offer } from '../tools/offer.js';
 import type { Runner } from '../tools/runner.js';
 import { STOPPED } from '../tools/stopping.js';

@@ -9,8 +9,8 @@ export class ExactJson {
   readonly parse = (text: string): unknown =>
     parseJson(text) === undefined ? undefined : JSON.parse(text.replace(STRING_OR_NUMBER, this.standIn));
 
-  stringify(value: unknown): string {
-    return JSON.stringify(value, null, 2).replace(
+  stringify(value: unknown, indent = 0): string {
+    return JSON.stringify(value, null, indent).replace(
       STRING_OR_NUMBER,
       (token) => this.originals.get(token) ?? token,
     );

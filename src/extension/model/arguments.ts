@@ -1,12 +1,12 @@
 import { isObject, parseJson } from '../../base/json/values.js';
-import { repairArguments } from '../model/repair-arguments.js';
+import { repairArguments } from './repair-arguments.js';
 import { ExactJson } from './exact-json.js';
 
 /**
  * The JSON to send for what a model or a script gave, as text or as a value. It is laid out for reading,
  * since the user approves this very text.
  */
-export function argumentsJson(given: unknown, schema: unknown): string {
+export function argumentsToSend(given: unknown, schema: unknown): string {
   const text = typeof given === 'string' ? given : JSON.stringify(given ?? null);
   const json = new ExactJson();
   const parsed = text.trim() ? json.parse(text) : null;
@@ -15,7 +15,7 @@ export function argumentsJson(given: unknown, schema: unknown): string {
       'The arguments are not valid JSON. Give them as one JSON object, and call the tool again.',
     );
   }
-  return json.stringify(repairArguments(parsed, schema, json.parse));
+  return json.stringify(repairArguments(parsed, schema, json.parse), 2);
 }
 
 /** Providers refuse a whole prompt whose history has a call with anything but an object. */

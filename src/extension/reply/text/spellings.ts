@@ -1,0 +1,205 @@
+// One call, without the tags around it, in each way that models spell it.
+import { isObject, type JsonObject } from '../../../base/json/values.js';
+import { ExactJson } from '../../model/exact-json.js';
+import type { RequestedCall } from '../transcript.js';
+import { Cursor } from './cursor.js';
+import { takeObject } from './loose-json.js';
+import { CALL_CLOSERS, NAME_SEPARATORS, NAME_TAGS, PARAMETER_TAGS } from './markup.js';
+
+/** Undefined is text that only resembles a call. */
+export type Spelled = RequestedCall | 'unreadable' | undefined;
+
+export interface Setting {
+  toolNames: ReadonlySet<string>;
+  /** After a tag that can only mean a call. */
+  isMarked: boolean;
+  /** After a `[`. */
+  isListed: boolean;
+}
+
+export const NAME_KEYS = ['name', 'tool', 'tool_name', 'function'];
+export const ARGUMENT_KEYS = ['arguments', 'parameters', 'args', 'params', 'input'];
+const ENVELOPE_KEYS = ['type', 'id'];
+const NAME = /[\w.-]{0,200}/y;
+const QUOTES = ['"', "'"];
+/** What models put before a name. DeepSeek's "function" touches it once the token between is stripped. */
+const NAME_PREFIX = /^(functions\.|default_api\.|function)/;
+const MISTRAL_ID_LENGTH = 9;
+
+function knownName(written: string, { toolNames }: Setting): string | undefined {
+  const readings = [written, written.replace(NAME_PREFIX, ''), written.replace(/\.call$/, '')];
+  return readings.find((name) => toolNames.has(name));
+}
+
+function takeQuotedName(cursor: Cursor): string {
+  cursor.skipSpace();
+  cursor.take(QUOTES);
+  const name = cursor.takeRun(NAME);
+  cursor.take(QUOTES);
+  cursor.skipSpace();
+  return name;
+}
+
+const callOf = (name: string, args: string | undefined): Spelled =>
+  name && args !== undefined ? { name, args } : 'unreadable';
+
+function argumentsOf(given: unknown, json: ExactJson): string | undefined {
+  if (isObject(given)) return json.stringify(given);
+  if (given === null || given === '') return '{}';
+  const isObjectText = typeof given === 'string' && given.trimStart().startsWith('{');
+  return isObjectText ? takeObject(new Cursor(given.trim(), true)) : undefined;
+}
+
+/** Tells from its first key whether an unmarked object may be a call, so that other JSON streams at once. */
+function startLooksLike(cursor: Cursor, setting: Setting): 'named' | 'possible' | undefined {
+  cursor.at++;
+  const key = takeQuotedName(cursor);
+  if (!cursor.take([':'])) return undefined;
+  if (ARGUMENT_KEYS.includes(key) || ENVELOPE_KEYS.includes(key)) return 'possible';
+  if (!NAME_KEYS.includes(key)) return undefined;
+  if (knownName(takeQuotedName(cursor), setting)) return 'named';
+  return cursor.peek() === '{' ? 'possible' : undefined;
+}
+
+/** `{"name": …, "arguments": …}` */
+function takeJsonCall(cursor: Cursor, setting: Setting): Spelled {
+  const start = cursor.at;
+  const look = setting.isMarked ? 'named' : startLooksLike(cursor, setting);
+  if (!look) return undefined;
+  cursor.at = start;
+  const json = new ExactJson();
+  const outer = json.parse(takeObject(cursor, true) ?? '');
+  if (!isObject(outer)) return look === 'named' ? 'unreadable' : undefined;
+
+  const call: JsonObject = isObject(outer.function) ? outer.function : outer;
+  const nameKey = NAME_KEYS.find((key) => typeof call[key] === 'string');
+  const written = nameKey ? String(call[nameKey]).trim() : '';
+  const name = knownName(written, setting);
+  const argumentKey = ARGUMENT_KEYS.find((key) => key in call);
+  const others = Object.entries(call).filter(([key]) => key !== nameKey && key !== argumentKey);
+  const isPure = others.every(([key]) => ENVELOPE_KEYS.includes(key));
+  // With other keys it is data about a tool, such as its definition.
+  if (!setting.isMarked && !(name && isPure)) return undefined;
+  // Some models put the arguments beside the name.
+  const beside = Object.fromEntries(others.filter(([key, value]) => key !== 'type' || value !== 'function'));
+  return callOf(name ?? written, argumentsOf(argumentKey ? call[argumentKey] : beside, json));
+}
+
+/** Qwen Coder's and DeepSeek's `<parameter…>`, or GLM's `<arg_key>`, as JSON for a key and a value. */
+function takeTaggedArgument(cursor: Cursor, tag: string): string | undefined {
+  const head = cursor.takeThrough(tag === '<arg_key>' ? /<\/arg_key>\s*<arg_value>/g : />/g);
+  const value = cursor.takeThrough(/<\/(arg_value|(｜DSML｜)?parameter)>|(?=\n<parameter=|\n<\/function>)/g);
+  if (head === undefined || value === undefined) return undefined;
+  const key = /^"([^"]*)"/.exec(head)?.[1] ?? head.trim();
+  // Only the tool's schema tells whether 7 is a number or text, so it stays text until arguments are repaired.
+  const isJson = head.includes('string="false"') && new ExactJson().parse(value) !== undefined;
+  const text = tag === '<parameter=' ? value.replace(/^\r?\n|\r?\n$/g, '') : value;
+  return `${JSON.stringify(key)}:${isJson ? value : JSON.stringify(text)}`;
+}
+
+const ARGUMENT_TAGS = [...PARAMETER_TAGS, '<arg_key>'];
+
+function takeTaggedArguments(cursor: Cursor): string | undefined {
+  const members: string[] = [];
+  for (let tag; (tag = cursor.take(ARGUMENT_TAGS)); cursor.skipSpace()) {
+    const member = takeTaggedArgument(cursor, tag);
+    if (member === undefined) return undefined;
+    members.push(member);
+  }
+  // Without a closing tag, a call ends only where the text does.
+  const isWhole = cursor.sees(CALL_CLOSERS) ?? (members.length > 0 && cursor.peek() !== '<');
+  return isWhole ? `{${members.join(',')}}` : undefined;
+}
+
+/** `<function=roll>` or `<invoke name="roll">`, then JSON or tags. */
+function takeTagCall(cursor: Cursor, setting: Setting): Spelled {
+  const written = takeQuotedName(cursor);
+  const name = knownName(written, setting);
+  cursor.take(['>']);
+  cursor.skipSpace();
+  if (cursor.peek() === '{') return callOf(name ?? written, takeObject(cursor));
+  const isMeant = setting.isMarked || name || cursor.sees([...ARGUMENT_TAGS, ...CALL_CLOSERS]);
+  return isMeant ? callOf(name ?? written, takeTaggedArguments(cursor)) : undefined;
+}
+
+/** `(key=value)`. Without keys, nothing tells which argument a value is. */
+function takePythonArguments(cursor: Cursor): string | undefined {
+  const start = cursor.at++;
+  cursor.skipSpace();
+  const isObjectInside = cursor.peek() === '{';
+  const isKeyed = cursor.peek() === ')' || (takeQuotedName(cursor) && cursor.sees(['=', ':']));
+  cursor.at = start;
+  if (!isObjectInside) {
+    const args = takeObject(cursor);
+    return isKeyed ? args : undefined;
+  }
+  cursor.takeRun(/[(\s]*/y);
+  const args = takeObject(cursor);
+  cursor.skipSpace();
+  return cursor.take([')']) ? args : undefined;
+}
+
+/** Whether more letters could make this word the start of a call. */
+export function mayBecomeName(word: string, toolNames: ReadonlySet<string>): boolean {
+  if (['call', 'functions.', 'default_api.'].some((lead) => lead.startsWith(word))) return true;
+  const bare = word.replace(NAME_PREFIX, '');
+  for (const name of toolNames) {
+    const hasId = word.startsWith(name) && word.length <= name.length + MISTRAL_ID_LENGTH;
+    if (hasId || name.startsWith(word) || name.startsWith(bare)) return true;
+  }
+  return false;
+}
+
+/** A name, then its arguments: Mistral, DeepSeek, GLM, Gemma and Python. */
+function takeNamedCall(cursor: Cursor, setting: Setting): Spelled {
+  const { isMarked, isListed, toolNames } = setting;
+  const isPrinted = isMarked && cursor.take(['print(']);
+  cursor.take(['call:', ...NAME_SEPARATORS.map((separator) => `function${separator}`)]);
+  const written = cursor.takeRun(NAME);
+  const withoutId = written.slice(0, -MISTRAL_ID_LENGTH);
+  const hasId =
+    toolNames.has(withoutId) &&
+    cursor.peek() === '{' &&
+    /\d[^_]*$/.test(written.slice(withoutId.length)) &&
+    !written.includes('_', withoutId.length);
+  const known = knownName(written, setting) ?? (hasId ? withoutId : undefined);
+  if (!written || (!known && !isMarked)) return undefined;
+  const name = known ?? written;
+
+  if (cursor.peek() === '(') {
+    if (!isMarked && !isListed) return undefined;
+    const args = takePythonArguments(cursor);
+    if (isPrinted) cursor.take([')']);
+    return callOf(name, args);
+  }
+  if (cursor.take(['[call_id]'])) cursor.takeRun(NAME);
+  const isSeparated = cursor.take(NAME_SEPARATORS);
+  const gap = cursor.skipSpace();
+  if (cursor.sees(ARGUMENT_TAGS) ?? (isMarked && known && cursor.sees(CALL_CLOSERS))) {
+    return callOf(name, takeTaggedArguments(cursor));
+  }
+  const isFenced = cursor.take(['```json']);
+  cursor.skipSpace();
+  if (cursor.peek() !== '{') return isSeparated || (isMarked && known) ? 'unreadable' : undefined;
+  if (!isMarked && !isSeparated && !opensArguments(cursor, gap)) return undefined;
+  const args = takeObject(cursor);
+  if (isFenced && args !== undefined) {
+    cursor.skipSpace();
+    cursor.take(['```']);
+  }
+  return callOf(name, args);
+}
+
+/** A tool may be named by an ordinary word, and braces after it may be a macro or a set. */
+function opensArguments(cursor: Cursor, gap: string): boolean {
+  if (gap && !gap.includes('\n')) return false;
+  const start = cursor.at++;
+  const opens = cursor.sees(takeQuotedName(cursor) ? [':'] : ['}']);
+  cursor.at = start;
+  return opens !== undefined;
+}
+
+export function takeCall(cursor: Cursor, setting: Setting): Spelled {
+  if (cursor.peek() === '{') return takeJsonCall(cursor, setting);
+  return cursor.take(NAME_TAGS) ? takeTagCall(cursor, setting) : takeNamedCall(cursor, setting);
+}
