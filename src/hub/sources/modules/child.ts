@@ -10,6 +10,7 @@ import {
   frameReader,
   Order,
   ORDERS_FD,
+  OUT_OF_MEMORY_FD,
   Report,
   REPORTS_FD,
   type LoadOrder,
@@ -96,7 +97,7 @@ export class Child {
       const child = spawn(process.execPath, [heapLimit, packagePath('dist/module-process.js'), file], {
         cwd: dirname(file),
         env: environmentWithoutToken(),
-        stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
+        stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe', 'pipe', 'pipe'],
         // Out of the hub's process group or console, so that Ctrl+C leaves running calls their grace period.
         detached: HAS_PROCESS_GROUPS,
         windowsHide: true,
@@ -112,6 +113,8 @@ export class Child {
         listener.report(kind, callId, body);
       });
       (child.stdio[REPORTS_FD] as Readable).on('data', read);
+      let isOutOfMemory = false;
+      child.stdio.at(OUT_OF_MEMORY_FD)!.on('data', () => (isOutOfMemory = true));
 
       let lingering: NodeJS.Timeout | undefined;
       child.on('exit', () => {
@@ -121,7 +124,7 @@ export class Child {
       });
       child.on('close', (status, signal) => {
         clearTimeout(lingering);
-        const forMemory = signal === 'SIGKILL' || signal === 'SIGABRT' || status === ABORTED;
+        const forMemory = isOutOfMemory || signal === 'SIGKILL' || signal === 'SIGABRT' || status === ABORTED;
         const ending = signal ? `was ended by ${signal}` : `exited with status ${status}`;
         const hint = `, which happens when it needs over ${memoryMiB} MiB of memory (limits.maxModuleMemoryBytes)`;
         resolve(forMemory ? ending + hint : ending);

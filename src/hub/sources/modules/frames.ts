@@ -7,6 +7,8 @@ export const ORDERS_FD = 3;
 export const REPORTS_FD = 4;
 /** Carries nothing. It closes when the hub is gone, however that came about. */
 export const LIFELINE_FD = 5;
+/** Gets a byte before the process is ended for using too much memory. On Windows its status does not tell. */
+export const OUT_OF_MEMORY_FD = 6;
 
 /** From the hub. */
 export const Order = { load: 0, call: 1, abort: 2, ping: 3 } as const;
