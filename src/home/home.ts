@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { messageOf } from '../base/errors.js';
 import { packagePath } from '../base/package.js';
-import { expandTilde } from '../base/platform/tilde.js';
+import { expandTilde } from '../base/platform/environment.js';
 import { HubError } from '../protocol/errors.js';
 import { withEditLock } from './edit-lock.js';
 import { writePrivateFile } from './private-file.js';

@@ -1,3 +1,6 @@
+// What the hub takes from the system around it.
+import { homedir } from 'node:os';
+
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** What programs need in order to run and to reach the network. Any other variable may be someone's secret. */
@@ -30,3 +33,6 @@ export function childEnvironment(
   const variables = [...inherited, ...Object.entries(own)];
   return Object.fromEntries(variables.map(([name, value]) => [spell(name), value]));
 }
+
+/** Expands a leading `~` in a path, as a shell would. */
+export const expandTilde = (word: string): string => word.replace(/^~(?=$|[\\/])/, () => homedir());

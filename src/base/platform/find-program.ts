@@ -1,8 +1,7 @@
-import { accessSync, constants, statSync } from 'node:fs';
+import { accessSync, constants, statSync, type Stats } from 'node:fs';
 import { posix, win32 } from 'node:path';
 import { parseArgsStringToArgv } from 'string-argv';
-import type { Environment } from './environment.js';
-import { expandTilde } from './tilde.js';
+import { expandTilde, type Environment } from './environment.js';
 
 export interface SearchPlace {
   readonly env: Environment;
@@ -20,12 +19,17 @@ export interface FoundCommand {
   readonly args: readonly string[];
 }
 
-export function isProgram(path: string): boolean {
+export function isProgram(path: string, stat: (path: string) => Stats = statSync): boolean {
   try {
     accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
   } catch {
     return false;
+  }
+  try {
+    return stat(path).isFile();
+  } catch (error) {
+    // A program from the Microsoft Store is on the PATH as an alias, which can be run but not examined.
+    return ['EACCES', 'EPERM'].includes((error as NodeJS.ErrnoException).code ?? '');
   }
 }
 

@@ -1,6 +1,6 @@
-import { execFile, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { execFile, spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
-import spawn from 'cross-spawn';
+import crossSpawn from 'cross-spawn';
 import type { Environment } from './environment.js';
 import { HAS_PROCESS_GROUPS, signalGroup } from './process-group.js';
 import { endWithHub } from './reaper.js';
@@ -24,12 +24,15 @@ export class ProcessTree {
 
   constructor(program: string, args: readonly string[], options: { env: Environment; cwd: string }) {
     const startedAt = Date.now() - CLOCK_TICK_MS;
-    const child = spawn(program, args, { ...options, detached: HAS_PROCESS_GROUPS, windowsHide: true });
+    // On Windows a batch file such as npx.cmd needs cmd.exe, which cross-spawn adds. It would do so for the alias
+    // of a Store program too, and then report that program's failure as "not found".
+    const start = /\.(exe|com)$/i.test(program) ? spawn : crossSpawn;
+    const child = start(program, args, { ...options, detached: HAS_PROCESS_GROUPS, windowsHide: true });
     this.child = child as ChildProcessWithoutNullStreams;
     if (child.pid !== undefined) this.release = endWithHub({ pid: child.pid, startedAt });
   }
 
-  /** Closes the input, then asks, then forces. */
+  /** Closes its input, then sends SIGTERM, then SIGKILL, with a wait after each. */
   end(): Promise<void> {
     const { pid } = this.child;
     return (this.ending ??= pid === undefined ? Promise.resolve() : this.escalate(pid));

@@ -1,7 +1,7 @@
 // Windows ends a killed hub's own children, but not theirs, such as the server behind npx.cmd. This does.
 import { execFileSync } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import { LIST_PROCESSES, orphansOf, type Started } from './orphans.js';
+import { LIST_PROCESSES, orphansOf, type Started } from './process-group.js';
 
 let roots: Started[] = [];
 for await (const line of createInterface({ input: process.stdin })) roots = JSON.parse(line) as Started[];

@@ -4,7 +4,7 @@ import { parse } from 'node:path';
 import type { Writable } from 'node:stream';
 import { packagePath } from '../package.js';
 import { childEnvironment } from './environment.js';
-import type { Started } from './orphans.js';
+import type { Started } from './process-group.js';
 
 /** Each input line lists the live process groups. The input ends when the hub does, however it ends. */
 const SCRIPT = `
@@ -56,7 +56,7 @@ function tellReaper(): void {
   reaper = undefined;
 }
 
-/** Has one small helper end this process tree if the hub is killed. Returns the function that calls it off. */
+/** Has one small helper end this process tree if the hub is killed. Returns a function that cancels this. */
 export function endWithHub(root: Started): () => void {
   watched.add(root);
   tellReaper();

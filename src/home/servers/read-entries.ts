@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import { parseEnv } from 'node:util';
 import { messageOf } from '../../base/errors.js';
-import { expandTilde } from '../../base/platform/tilde.js';
+import { expandTilde } from '../../base/platform/environment.js';
 import { resolveUserPath, type Home } from '../home.js';
 import { readText } from '../private-file.js';
 import type { Config } from '../schema.js';

@@ -1,7 +1,8 @@
+import { dirname, join } from 'node:path';
 import t from 'tap';
 import { hostAlias } from '../../../src/base/platform/container.js';
 import { childEnvironment } from '../../../src/base/platform/environment.js';
-import { findCommand } from '../../../src/base/platform/find-program.js';
+import { findCommand, isProgram } from '../../../src/base/platform/find-program.js';
 import { browserCommand } from '../../../src/base/platform/open-url.js';
 
 function finder(platform: NodeJS.Platform, cwd: string, PATH: string, files: string[]) {
@@ -33,6 +34,18 @@ await t.test('commands on Windows', async (t) => {
   t.same(find('.\\run'), ['c:\\work\\run.bat']);
   t.same(find('python3.12'), ['c:\\py\\python3.12.exe']);
   t.equal(find('uvx'), undefined);
+});
+
+await t.test('a file that may be run is a program, even a Store alias that cannot be examined', async (t) => {
+  // Only real Windows has such aliases. This is how Node's stat fails on them.
+  const statOfAlias = () => {
+    throw Object.assign(new Error('EACCES: permission denied, stat'), { code: 'EACCES' });
+  };
+  const folder = dirname(process.execPath);
+  t.ok(isProgram(process.execPath));
+  t.ok(isProgram(process.execPath, statOfAlias));
+  t.notOk(isProgram(join(folder, 'no-such.exe'), statOfAlias));
+  t.notOk(isProgram(folder));
 });
 
 await t.test('commands elsewhere', async (t) => {

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { packagePath } from '../../../src/base/package.js';
-import { orphansOf } from '../../../src/base/platform/orphans.js';
+import { orphansOf } from '../../../src/base/platform/process-group.js';
 import { temporaryFolder } from '../../support/hub.js';
 
 await t.test(
