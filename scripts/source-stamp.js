@@ -17,7 +17,7 @@ const codeIn = (folder) =>
 export function sourceStamp() {
   const sources = ['src', 'scripts', 'config/tools'].flatMap(codeIn);
   const hash = createHash('sha256');
-  for (const path of ['package.json', 'package-lock.json', ...sources]) {
+  for (const path of ['package.json', 'package-lock.json', 'tsconfig.json', ...sources]) {
     hash.update(`${path}\0`).update(readFileSync(join(root, path)));
   }
   return hash.digest('hex');

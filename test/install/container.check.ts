@@ -47,6 +47,14 @@ await t.test('it runs as a plain user, with its home in a volume', async (t) => 
   await t.rejects(exec('touch', '/opt/mcp-hub/dist/cli.cjs'), /Permission denied/);
 });
 
+await t.test('it has the same build as a checkout', async (t) => {
+  const digests = 'sha256sum dist/*.js dist/*.cjs dist/*.json dist/source-stamp';
+  t.equal(
+    await exec('sh', '-c', `cd /opt/mcp-hub && ${digests}`),
+    await outputOf(['sh', '-c', digests], { cwd: packagePath('.') }),
+  );
+});
+
 await t.test('the hub, started as Docker starts it', async (t) => {
   const [, ...healthCheck] = image.Healthcheck.Test;
   await t.rejects(exec(...healthCheck), /ECONNREFUSED/, 'unhealthy before the start');

@@ -1,18 +1,18 @@
-import { appendFileSync, cpSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import t from 'tap';
 import { packagePath } from '../../src/base/package.js';
 import { containing, fits } from '../support/fits.js';
-import { temporaryFolder } from '../support/hub.js';
 import { eventually } from '../support/wait.js';
 import { startHost } from './support/host.js';
 
-// A copy of the checkout. The libraries are in the folder above it, out of any npm's reach.
-const parent = temporaryFolder(t);
+// A copy of the checkout. It lies inside the checkout, and so finds the libraries without having any.
+const parent = mkdtempSync(packagePath('build/copy-'));
+t.teardown(() => rmSync(parent, { recursive: true, maxRetries: 5 }));
 const folder = join(parent, 'my plugin');
-symlinkSync(packagePath('node_modules'), join(parent, 'node_modules'), 'junction');
-for (const name of ['bin', 'config', 'scripts', 'src', 'package.json']) {
-  cpSync(packagePath(name), join(folder, name), { recursive: true });
+for (const name of ['bin', 'config', 'scripts', 'src', 'package.json', 'tsconfig.json']) {
+  await cp(packagePath(name), join(folder, name), { recursive: true });
 }
 const lock = (packages: object) =>
   writeFileSync(join(folder, 'package-lock.json'), JSON.stringify({ packages }));
