@@ -25,11 +25,10 @@ export -f windows_node run_test
 mkdir "$WINEPREFIX"
 /usr/lib/wine/wineserver64 --persistent
 /usr/lib/wine/wine64 wineboot --init </tmp/empty >/tmp/boot.log 2>&1 || { cat /tmp/boot.log && exit 1; }
-echo "boot $SECONDS"
-windows_node /tmp/about.log -p '`Node ${process.version} on ${process.platform}, in ${process.cwd()}, for ${os.homedir()} ${os.tmpdir()} ${os.release()}`'
+# shellcheck disable=SC2016
+windows_node /tmp/about.log -p '`Node ${process.version} on ${process.platform}, in ${process.cwd()}, for ${os.homedir()}`'
 cat /tmp/about.log
 windows_node /tmp/build.log scripts/build.js --tests || { cat /tmp/build.log && exit 1; }
-echo "build $SECONDS"
 
 for suite in "$@"; do
   find build/test -path "build/test/$suite*" -name '*.test.js' | grep . || { echo "No test starts with $suite" >&2 && exit 1; }

@@ -1,5 +1,6 @@
-import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { renameFile } from '../../src/base/files/held.js';
 import { startHub, temporaryFolder, type HubOptions, type Scope } from './hub.js';
 
 export type Files = Record<string, string>;
@@ -10,7 +11,7 @@ export function writeFiles(folder: string, files: Files) {
     const path = join(folder, name);
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(`${path}.draft`, text);
-    renameSync(`${path}.draft`, path);
+    renameFile(`${path}.draft`, path);
   }
 }
 
