@@ -105,7 +105,7 @@ export class MockCore {
       case 'prompts/list':
         return page('prompts', [{ name: 'greet' }]);
       case 'prompts/get':
-        if (!params.arguments?.who) throw refusal(-32602, '"who" is missing');
+        if (!params.arguments?.who) throw refusal(-32602, '"who" is missing', params.arguments);
         return {
           messages: [
             {
@@ -142,7 +142,7 @@ export class MockCore {
       case 'fail':
         return { ...text(args.message), isError: true };
       case 'rpc_error':
-        throw refusal(-32603, args.message);
+        throw refusal(-32603, args.message, args.data);
       case 'add_tool':
         this.tools.push({ name: args.name, inputSchema: { type: 'object' } });
         for (const kind of ['tools', 'prompts']) this.announce(notice(`${kind}/list_changed`));

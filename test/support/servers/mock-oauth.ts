@@ -13,6 +13,10 @@ export class MockOAuth extends LocalServer {
   /** Changes to its metadata. */
   metadata: object = {};
   denies = false;
+  /** Added to the address that the browser is sent back to. */
+  redirectQuery = '';
+  /** A refresh uses up its token, and then waits for this before it answers. */
+  beforeRefreshAnswer: Promise<unknown> | undefined;
   private readonly codes = new Map<string, URLSearchParams>();
 
   /** Makes a server ask for this service's tokens. Its tool `info` needs the scope `admin`. */
@@ -42,7 +46,9 @@ export class MockOAuth extends LocalServer {
       const code = randomUUID();
       this.codes.set(code, searchParams);
       const answer = `${this.denies ? 'error=access_denied' : `code=${code}`}&state=${searchParams.get('state')}`;
-      return response.writeHead(302, { location: `${searchParams.get('redirect_uri')}?${answer}` }).end();
+      return response
+        .writeHead(302, { location: `${searchParams.get('redirect_uri')}?${answer}${this.redirectQuery}` })
+        .end();
     }
     sendJson(response, 200, {
       issuer: origin,
@@ -55,13 +61,14 @@ export class MockOAuth extends LocalServer {
     });
   }
 
-  private issue(form: URLSearchParams, response: ServerResponse) {
+  private async issue(form: URLSearchParams, response: ServerResponse) {
     let scope: string | null | undefined;
     const refreshToken = form.get('refresh_token');
     if (refreshToken) {
       this.refreshCount++;
       scope = this.refreshTokens.get(refreshToken);
       this.refreshTokens.delete(refreshToken);
+      await this.beforeRefreshAnswer;
     } else {
       const asked = this.codes.get(form.get('code')!);
       const challenge = createHash('sha256').update(form.get('code_verifier')!).digest('base64url');

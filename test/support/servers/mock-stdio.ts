@@ -14,6 +14,8 @@ export interface StdioOptions extends MockOptions {
   noisy?: boolean;
   /** Ignores SIGTERM and the end of its input, and has a child that does too. */
   stubborn?: boolean;
+  /** Prints each request about a prompt or a resource, and exits. */
+  diesOfRequests?: boolean;
   onProbe?: 'exit' | 'silence';
 }
 
@@ -61,6 +63,11 @@ Object.assign(core.extraTools, {
   /** Answers with `result` exactly as given, or else with the request's own line. */
   raw: ({ result = lastLine }: any, id: number) =>
     void process.stdout.write(`{"jsonrpc":"2.0","id":${id},"result":${result}}\n`),
+  /** Prints these lines, in which "$ID" stands for this call's id, and then answers. */
+  print({ lines }: any, id: number) {
+    for (const line of lines) process.stdout.write(`${line.replaceAll('"$ID"', id)}\n`);
+    return text('printed');
+  },
   async flood({ mebibytes }: any) {
     const block = `${'e'.repeat(1023)}\n`.repeat(1024);
     for (let count = 0; count < mebibytes; count++)
@@ -72,6 +79,7 @@ Object.assign(core.extraTools, {
 createInterface({ input: process.stdin }).on('line', (line) => {
   const message = JSON.parse(line);
   lastLine = line;
+  if (options.diesOfRequests && /\/(get|read|complete|subscribe)$/.test(message.method)) die(line, 3);
   if (message.method === 'server/discover' && options.onProbe === 'exit') process.exit(1);
   if (message.method !== 'server/discover' || !options.onProbe) void core.handle(message, send);
 });

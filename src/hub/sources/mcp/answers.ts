@@ -46,10 +46,27 @@ export function settleWithResult(owner: LinkOwner, call: RunningCall, result: Ra
   hub.fail(call, { code: 'TOOL_EXECUTION_FAILED', message }, hadSecret ? RawJson.of(parsed) : result);
 }
 
+/** The number in an id or a progress token, which some servers send back as text. NaN for anything else. */
+export function idNumber(id: unknown): number {
+  return typeof id === 'number' || typeof id === 'string' ? Number(id) : NaN;
+}
+
+/** What a JSON-RPC error says. Many servers give a general message, and put the cause in `data`. */
+export function errorText(error: unknown): string {
+  if (!isObject(error)) return typeof error === 'string' ? error : '';
+  const message = typeof error.message === 'string' ? error.message : '';
+  try {
+    const data = typeof error.data === 'string' ? error.data : JSON.stringify(error.data ?? {});
+    return data === '{}' || message.includes(data) ? message : `${message} (${data})`.trimStart();
+  } catch {
+    // It is nested too deeply to be written out.
+    return message;
+  }
+}
+
 /** For a JSON-RPC error. */
 export function settleWithError(owner: LinkOwner, call: RunningCall, error: unknown): void {
-  const message = isObject(error) && typeof error.message === 'string' ? error.message : '';
-  const reason = owner.secrets.quote(message) || 'no reason given';
+  const reason = owner.secrets.quote(errorText(error)) || 'no reason given';
   failCall(owner, call, `The server "${owner.name}" answered with an error: ${reason}`);
 }
 

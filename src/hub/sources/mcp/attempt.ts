@@ -1,4 +1,3 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../../base/errors.js';
 import type { JsonObject } from '../../../base/json/values.js';
 import type { Home } from '../../../home/home.js';
@@ -7,7 +6,9 @@ import { MAX_TIMER_MS } from '../../../protocol/limits.js';
 import type { RunningCall } from '../../core/call.js';
 import type { Hub } from '../../core/hub.js';
 import type { Logger } from '../../log/log.js';
+import { errorText } from './answers.js';
 import { Outage, type Link, type LinkOwner } from './link.js';
+import { isSameList, Relisting } from './relisting.js';
 import { Secrets } from './secrets.js';
 import type { ListKind, ServerSession, SessionEvents } from './session.js';
 import { StdioLink } from './stdio/stdio-link.js';
@@ -27,10 +28,6 @@ export interface AttemptEvents extends SessionEvents {
   resend(call: RunningCall): void;
 }
 
-/** Keeps a server that announces changes without pause from taking up the hub. */
-const RELIST_GAP_MS = 100;
-const RELIST_AFTER_ERROR_MS = 5000;
-
 /** One try at running a server, from its start until it is lost or closed. After that it reports nothing. */
 export class Attempt implements LinkOwner {
   readonly hub: Hub;
@@ -43,7 +40,7 @@ export class Attempt implements LinkOwner {
   warnings: readonly string[] = [];
   private isClosed = false;
   private areToolsStale = false;
-  private isRelisting = false;
+  private readonly relisting = new Relisting(() => this.relist());
   private startTimer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -68,7 +65,7 @@ export class Attempt implements LinkOwner {
       clearTimeout(this.startTimer);
       this.session = session;
       this.events.ready(link);
-      void this.relist();
+      if (this.areToolsStale) this.relisting.request();
     } catch (error) {
       if (this.isClosed) return;
       if (error instanceof Outage) return this.lost(error);
@@ -99,7 +96,7 @@ export class Attempt implements LinkOwner {
     if (this.isClosed) return;
     if (kind !== 'tools') return this.events.listChanged(kind);
     this.areToolsStale = true;
-    void this.relist();
+    if (this.session) this.relisting.request();
   }
 
   resourceUpdated(uri: string): void {
@@ -123,21 +120,16 @@ export class Attempt implements LinkOwner {
   }
 
   private async relist(): Promise<void> {
-    if (this.isRelisting || !this.session) return;
-    this.isRelisting = true;
-    while (this.areToolsStale && !this.isClosed) {
-      let pauseMs = RELIST_GAP_MS;
-      try {
-        await this.listTools(this.session, this.hub.limits.callTimeoutMs);
-      } catch (error) {
-        this.warnings = [`Its tools may be out of date: listing them failed (${messageOf(error)}).`];
-        this.areToolsStale = true;
-        pauseMs = RELIST_AFTER_ERROR_MS;
-      }
-      if (!this.isClosed) this.events.toolsChanged();
-      await delay(pauseMs, undefined, { ref: false });
+    if (this.isClosed) return;
+    const before = [this.tools, this.warnings];
+    try {
+      await this.listTools(this.session!, this.hub.limits.callTimeoutMs);
+    } catch (error) {
+      this.warnings = [`Its tools may be out of date: listing them failed (${errorText(error)}).`];
+      this.relisting.request();
     }
-    this.isRelisting = false;
+    if (!isSameList(before[0], this.tools)) this.relisting.sawChange();
+    if (!this.isClosed && !isSameList(before, [this.tools, this.warnings])) this.events.toolsChanged();
   }
 
   private tooSlow(): Outage {

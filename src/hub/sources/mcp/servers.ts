@@ -1,8 +1,10 @@
 import { Emitter } from '../../../base/emitter.js';
+import { messageOf } from '../../../base/errors.js';
 import { serverNotFound, type ServerEntry } from '../../../home/servers/entry.js';
 import type { ServerStatus } from '../../../protocol/messages.js';
 import type { ServerDirectory } from '../../core/servers.js';
 import type { ServerContext } from './attempt.js';
+import { migrateSignIns } from './oauth/migrate.js';
 import { AllServersResources } from './resources/all-servers.js';
 import { Server } from './server.js';
 
@@ -17,6 +19,7 @@ export class McpServers implements ServerDirectory {
   /** Servers that have gained or lost a name since the last report. */
   private readonly contested = new Set<string>();
   private isStopped = false;
+  private stopped: Promise<unknown> | undefined;
 
   constructor(private readonly context: ServerContext) {
     this.resourcesAndPrompts = new AllServersResources(context.hub.limits, context.logger);
@@ -34,6 +37,7 @@ export class McpServers implements ServerDirectory {
   /** Starts, stops and restarts whatever differs from `entries`. Waits for none of it. */
   apply(entries: readonly ServerEntry[]): void {
     if (this.isStopped) return;
+    this.takeOverOldSignIns();
     const before = this.configured;
     const after = entries.map(({ name }) => this.byName.get(name) ?? this.create(name));
     this.configured = after;
@@ -58,7 +62,18 @@ export class McpServers implements ServerDirectory {
   async stop(): Promise<void> {
     this.isStopped = true;
     this.configured = [];
-    await Promise.all(Array.from(this.byName.values(), (server) => server.stop('The hub is shutting down.')));
+    this.stopped ??= Promise.all(
+      Array.from(this.byName.values(), (server) => server.stop('The hub is shutting down.')),
+    );
+    await this.stopped;
+  }
+
+  private takeOverOldSignIns(): void {
+    try {
+      migrateSignIns(this.context.home);
+    } catch (error) {
+      this.context.logger.warn(`Sign-ins from an earlier version are not in use yet. ${messageOf(error)}`);
+    }
   }
 
   private create(name: string): Server {

@@ -12,10 +12,11 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import type { Unsubscribe } from '../../../base/emitter.js';
-import { isObject, type JsonObject } from '../../../base/json/values.js';
+import type { JsonObject } from '../../../base/json/values.js';
 import { VERSION } from '../../../base/package.js';
 import { METHOD_NOT_FOUND } from '../../../mcp/rpc.js';
 import { MAX_TIMER_MS } from '../../../protocol/limits.js';
+import { allPages } from './pages.js';
 
 export type ListKind = 'tools' | 'resources' | 'prompts';
 
@@ -45,29 +46,35 @@ const UNCHECKED = new Set([
   'resources/read',
   'completion/complete',
 ]);
-const MAX_PAGES = 1000;
 /** A server that stays silent on the probe for the 2026 era is then tried in the 2025 era. */
 const PROBE_TIMEOUT_MS = 15_000;
 const LISTEN_AGAIN_MS = 1000;
 const LIST_KINDS: readonly ListKind[] = ['tools', 'resources', 'prompts'];
 
-function asSent(method: string): StandardSchemaV1<unknown, JsonObject> {
-  const member = (LIST_MEMBERS as Record<string, string | undefined>)[method];
-  const validate = (result: unknown): { value: JsonObject } => {
-    const { resultType: _, ...value } = result as JsonObject;
-    if (!member) return { value };
-    const items = Array.isArray(value[member]) ? value[member].filter(isObject) : [];
-    // Some servers end a list with null or "".
-    return { value: { [member]: items, nextCursor: value.nextCursor || undefined } };
-  };
-  return { '~standard': { version: 1, vendor: 'mcp-hub', validate } };
+function withoutType(result: unknown): { value: JsonObject } {
+  const { resultType: _, ...value } = result as JsonObject;
+  return { value };
 }
+
+const AS_SENT: StandardSchemaV1<unknown, JsonObject> = {
+  '~standard': { version: 1, vendor: 'mcp-hub', validate: withoutType },
+};
 
 /** Takes results as they come: the SDK would refuse a whole list for one flaw, or a result after its tool has run. */
 class RelayClient extends Client {
+  /** A list comes back whole, as one page. */
   override request(request: Request, ...rest: unknown[]): Promise<never> {
-    const tail = UNCHECKED.has(request.method) ? [asSent(request.method), rest.at(-1)] : rest;
-    return super.request(request, ...(tail as [StandardSchemaV1<never>, RequestOptions]));
+    if (!UNCHECKED.has(request.method))
+      return super.request(request, ...(rest as [StandardSchemaV1<never>, RequestOptions]));
+    const send = (params: Request['params']): Promise<JsonObject> =>
+      super.request({ ...request, params }, AS_SENT, rest.at(-1) as RequestOptions);
+    const member = (LIST_MEMBERS as Record<string, string | undefined>)[request.method];
+    const result = member
+      ? allPages(member, (cursor) =>
+          send(cursor === undefined ? request.params : { ...request.params, cursor }),
+        )
+      : send(request.params);
+    return result as Promise<never>;
   }
 
   get envelope(): JsonObject | undefined {
@@ -85,7 +92,6 @@ export class ServerSession {
       { name: 'mcp-hub', version: VERSION },
       {
         versionNegotiation: { mode: 'auto', probe: { timeoutMs: PROBE_TIMEOUT_MS } },
-        listMaxPages: MAX_PAGES,
         logger: { warn: (text) => void this.sdkWarnings.push(String(text).replace('[mcp-sdk] ', '')) },
       },
     );
@@ -93,7 +99,8 @@ export class ServerSession {
     this.client.fallbackNotificationHandler = async ({ method, params }) => {
       const kind = LIST_KINDS.find((name) => method === `notifications/${name}/list_changed`);
       if (kind) events.listChanged(kind);
-      else if (method === 'notifications/resources/updated') events.resourceUpdated(String(params?.uri));
+      else if (method === 'notifications/resources/updated' && typeof params?.uri === 'string')
+        events.resourceUpdated(params.uri);
     };
   }
 

@@ -43,6 +43,12 @@ function withoutHeaderMarks(schema: JsonObject): RawJson {
   );
 }
 
+/** MCP Apps: a server can keep a tool for its own user interface. */
+function isForModels({ _meta }: ListedTool): boolean {
+  const visibility = isObject(_meta) && isObject(_meta.ui) ? _meta.ui.visibility : undefined;
+  return [visibility ?? 'model'].flat().includes('model');
+}
+
 function define(listed: ListedTool, spec: ServerSpec): ToolDefinition | string {
   const { name, description, inputSchema, execution, ...rest } = listed;
   const schema = inputSchema ?? {};
@@ -101,6 +107,10 @@ export function readListing(tools: readonly JsonObject[], spec: ServerSpec): Lis
     }
     const listed = tool as ListedTool;
     if (excluded.has(listed.name) || included?.has(listed.name) === false) continue;
+    if (!isForModels(listed)) {
+      if (included) warnings.push(`The tool "${listed.name}" is left out: its server keeps it from models.`);
+      continue;
+    }
     const definition = define(listed, spec);
     if (typeof definition === 'string')
       warnings.push(`The tool "${listed.name}" is left out: ${definition}.`);

@@ -51,7 +51,7 @@ await t.test('an expired token is refreshed once for all calls, and unknown fiel
     );
     t.equal(service.refreshCount, round);
   }
-  fits(t, JSON.parse(readFileSync(file(), 'utf8')), { version: 1, later: 'field' });
+  fits(t, JSON.parse(readFileSync(file(), 'utf8')), { version: 2, later: 'field' });
   for (const token of [...service.accessTokens.keys(), ...service.refreshTokens.keys()])
     t.notMatch(hub.stdout, token);
 });
@@ -94,6 +94,15 @@ await t.test('only the answer to this sign-in counts, and it can be pasted', asy
 await t.test('a failed sign-in says why, opens nothing but the web, and leaves the stored one', async (t) => {
   const stored = readFileSync(file(), 'utf8');
   service.denies = true;
+  await t.rejects(login(), /access_denied/);
+  const wrongIssuer = (error: Error) =>
+    /Issuer mismatch/.test(error.message) && !/access_denied/.test(error.message);
+  service.redirectQuery = '&iss=https://other.example';
+  t.ok(await login().then(() => false, wrongIssuer), 'an error from another issuer is not shown');
+  service.redirectQuery = '';
+  service.metadata = { authorization_response_iss_parameter_supported: true };
+  t.ok(await login().then(() => false, wrongIssuer), 'nor is one that lacks a promised issuer');
+  service.redirectQuery = `&iss=${service.origin}`;
   await t.rejects(login(), /access_denied/);
   service.denies = false;
   service.metadata = { authorization_endpoint: 'file:///program.exe' };

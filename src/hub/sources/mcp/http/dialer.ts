@@ -1,4 +1,5 @@
 import { SSEClientTransport, type FetchLike } from '@modelcontextprotocol/client';
+import type { CookieJar } from 'tough-cookie';
 import type { HttpConnection } from '../../../../home/servers/entry.js';
 import { LOOP_DETECTED } from '../../../../mcp/own-upstream.js';
 import { ServerSession, type SessionEvents } from '../session.js';
@@ -20,11 +21,13 @@ export class Dialer {
   /** The one being tried, or in use. */
   transport: StreamableTransport | SSEClientTransport | undefined;
   private readonly headers: Headers;
+  /** Made when the first cookie comes. A load balancer uses one to keep a session on one machine. */
+  private cookies: Promise<CookieJar> | undefined;
   private isClosed = false;
 
   constructor(
     private readonly connection: HttpConnection,
-    private readonly fetch: FetchLike,
+    private readonly send: FetchLike,
     private readonly events: SessionEvents,
   ) {
     this.url = new URL(connection.url);
@@ -63,13 +66,23 @@ export class Dialer {
     await this.transport?.close();
   }
 
+  /** Adds the entry's headers and the server's cookies. The SDK sends no request to another origin. */
+  private readonly fetch: FetchLike = async (url, init) => {
+    const headers = new Headers(this.headers);
+    new Headers(init?.headers).forEach((value, name) => headers.set(name, value));
+    const cookies = this.cookies && (await this.cookies).getCookieStringSync(String(url));
+    if (cookies) headers.set('cookie', [headers.get('cookie'), cookies].filter(Boolean).join('; '));
+    const response = await this.send(url, { ...init, headers });
+    for (const cookie of response.headers.getSetCookie()) {
+      this.cookies ??= import('tough-cookie').then(({ CookieJar }) => new CookieJar());
+      (await this.cookies).setCookieSync(cookie, String(url), { ignoreError: true });
+    }
+    return response;
+  };
+
   private async open(kind: 'http' | 'sse', era: 'legacy' | 'any'): Promise<ServerSession> {
     if (this.isClosed) throw new Error('The server has been stopped.');
-    const fetch: FetchLike = (url, init) => {
-      const headers = new Headers(this.headers);
-      new Headers(init?.headers).forEach((value, name) => headers.set(name, value));
-      return this.fetch(url, { ...init, headers });
-    };
+    const { fetch } = this;
     const transport =
       kind === 'sse' ? new SSEClientTransport(this.url, { fetch }) : new StreamableTransport(this.url, fetch);
     this.transport = transport;

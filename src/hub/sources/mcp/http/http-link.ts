@@ -17,13 +17,14 @@ import {
 } from '../answers.js';
 import { Outage, type Link, type LinkOwner } from '../link.js';
 import { Bearer } from '../oauth/bearer.js';
+import { SignInFile } from '../oauth/store.js';
 import type { ListedTool, ServerSession } from '../session.js';
 import { Dialer } from './dialer.js';
 import { OVERSIZE, STREAM_CUT, StreamableTransport } from './streamable-transport.js';
 import { explain } from './explain.js';
 import { statusOf, wasRefusedUnrun } from './sdk-errors.js';
 import { VerbatimCalls } from './verbatim-calls.js';
-import { limitMessages, webFetch } from './web.js';
+import { isEventStream, limitMessages, webFetch } from './web.js';
 
 /** A regular ping finds a dead connection, and keeps an unused session from expiring. */
 const HEARTBEAT_MS = 60_000;
@@ -50,7 +51,7 @@ export class HttpLink implements Link {
     home: Home,
   ) {
     this.dialer = new Dialer(connection, this.fetch, owner);
-    this.bearer = new Bearer(connection, home);
+    this.bearer = new Bearer(connection.oauth, new SignInFile(home, owner.name, connection.url));
   }
 
   get transport(): 'http' | 'sse' {
@@ -100,7 +101,7 @@ export class HttpLink implements Link {
       cancel.abort(reason);
     }
     if (!this.isLost && transport instanceof StreamableTransport) await briefly(transport.terminateSession());
-    await this.dialer.close();
+    await Promise.all([this.dialer.close(), this.bearer.close()]);
   }
 
   private async run(call: RunningCall, tool: ListedTool, signal: AbortSignal): Promise<void> {
@@ -166,9 +167,13 @@ export class HttpLink implements Link {
       : this.bearer.fetch(url, request));
     if (response.ok && init.method === 'GET' && !headers.has('last-event-id')) this.noticeStreamOpened();
     const { maxMessageBytes } = this.owner.hub.limits;
-    return this.verbatim.overhear(
-      limitMessages(response, maxMessageBytes, () => this.refuseOversize(init.body)),
-    );
+    const requestId = requestIdIn(init.body);
+    const limited = limitMessages(response, maxMessageBytes, () => this.refuseOversize(requestId));
+    return this.verbatim.overhear(limited, (message) => {
+      const { transport } = this.dialer;
+      if (response.ok && requestId !== undefined && transport instanceof StreamableTransport)
+        transport.refuseStrayAnswer(requestId, message, isEventStream(response));
+    });
   };
 
   /** Changes may have been announced while there was no stream. */
@@ -177,13 +182,18 @@ export class HttpLink implements Link {
     this.hadNoticeStream = true;
   }
 
-  private refuseOversize(requestBody: unknown): void {
+  private refuseOversize(requestId: RequestId | undefined): void {
     const { transport } = this.dialer;
     const { message } = tooLarge(this.owner);
     if (!(transport instanceof StreamableTransport)) return this.lose(new Outage('retrying', message));
-    if (typeof requestBody !== 'string') return;
-    transport.giveUp((JSON.parse(requestBody) as { id: RequestId }).id, OVERSIZE, message);
+    if (requestId !== undefined) transport.giveUp(requestId, OVERSIZE, message);
   }
+}
+
+/** Undefined unless the body is a request. */
+function requestIdIn(body: unknown): RequestId | undefined {
+  const message = typeof body === 'string' ? (JSON.parse(body) as { id?: RequestId; method?: string }) : {};
+  return message.method === undefined ? undefined : message.id;
 }
 
 /** The SDK reports that it has no handler for what a 2026-era result asks. */

@@ -1,6 +1,8 @@
 // Reads the errors of the SDK's HTTP transports.
 import { InsufficientScopeError, ProtocolError, SdkHttpError, SseError } from '@modelcontextprotocol/client';
 import { messageOf } from '../../../../base/errors.js';
+import { isObject, parseJson } from '../../../../base/json/values.js';
+import { errorText } from '../answers.js';
 import { RefreshFailed } from '../oauth/bearer.js';
 
 /** These arise before any of a request has been sent. */
@@ -16,7 +18,7 @@ function messagesAndCodes(error: unknown): string {
 export function innermostMessage(error: unknown): string {
   return (
     (error instanceof Error && error.cause instanceof Error && innermostMessage(error.cause)) ||
-    messageOf(error)
+    errorText(error)
   );
 }
 
@@ -49,10 +51,6 @@ export function explanationIn(error: unknown): string {
   const body = error instanceof SdkHttpError ? error.data.text : undefined;
   if (/Redirect .*not followed/.test(messageOf(error))) return messageOf(error);
   if (typeof body !== 'string' || /^\s*</.test(body)) return '';
-  try {
-    const { message } = (JSON.parse(body) as { error: { message: unknown } }).error;
-    return typeof message === 'string' ? message : body;
-  } catch {
-    return body;
-  }
+  const parsed = parseJson(body);
+  return (isObject(parsed) && isObject(parsed.error) && errorText(parsed.error)) || body;
 }

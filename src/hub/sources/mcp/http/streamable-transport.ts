@@ -1,10 +1,14 @@
 import {
+  isJSONRPCErrorResponse,
   StreamableHTTPClientTransport,
   type FetchLike,
   type JSONRPCMessage,
   type RequestId,
   type TransportSendOptions,
 } from '@modelcontextprotocol/client';
+import { isObject, type JsonObject } from '../../../../base/json/values.js';
+import { INTERNAL_ERROR } from '../../../../mcp/rpc.js';
+import { errorText, idNumber } from '../answers.js';
 import { forgetCollectedDependants } from './dependant-signals.js';
 
 /** Codes of the errors that stand in for an answer which cannot come. No server uses this range. */
@@ -66,6 +70,22 @@ export class StreamableTransport extends StreamableHTTPClientTransport {
   /** Ends a request with an error, unless it has been answered. */
   giveUp(id: RequestId, code: number, message: string): void {
     if (this.drop(id)) this.onmessage?.({ jsonrpc: '2.0', id, error: { code, message } });
+  }
+
+  /**
+   * Takes a message from the HTTP response to the request `id`. If it is an error under another id, or a whole body
+   * that answers something else, the SDK would wait for ever or give it to another request. So this ends the
+   * request, and throws.
+   */
+  refuseStrayAnswer(id: RequestId, message: JsonObject, isInStream: boolean): void {
+    const isOwn = message.id === id || idNumber(message.id) === id;
+    const isError = Boolean(message.error) && message.method === undefined;
+    const isStray = isError ? !isOwn || !isJSONRPCErrorResponse(message) : !isOwn && !isInStream;
+    if (!isStray || !this.unanswered.has(id)) return;
+    const { code } = isObject(message.error) ? message.error : { code: undefined };
+    const text = isError ? errorText(message.error) : 'It answered another request than the one it was sent.';
+    this.giveUp(id, Number.isSafeInteger(code) ? (code as number) : INTERNAL_ERROR, text);
+    throw new Error('The response does not answer its request.');
   }
 
   private drop(id: unknown): boolean {

@@ -4,6 +4,7 @@ import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { RawJson } from '../../../../base/json/raw-json.js';
 import { readJson } from '../../../../base/json/read.js';
 import { isObject, type JsonObject } from '../../../../base/json/values.js';
+import { idNumber } from '../answers.js';
 import { isEventStream } from './web.js';
 
 const PLACEHOLDER = /"arguments":"(verbatim-[\da-f-]{36})"/;
@@ -52,11 +53,17 @@ export class VerbatimCalls {
     });
   }
 
-  /** Reads each message of a response just before the SDK does. */
-  overhear(response: Response): Response {
+  /** Reads each message of a response just before the SDK does. If `inspect` throws, the SDK reads no further. */
+  overhear(response: Response, inspect: (message: JsonObject) => void): Response {
     if (!response.body) return response;
+    const read = (text: string): void => {
+      const reading = readJson(Buffer.from(text), RAW_FIELDS);
+      if (typeof reading === 'string' || !isObject(reading.value)) return;
+      inspect(reading.value);
+      this.keep(reading.value, reading.depth);
+    };
     const onEvent = ({ event, data }: EventSourceMessage): void => {
-      if (!event || event === 'message') this.keep(data);
+      if (!event || event === 'message') read(data);
     };
     const events = isEventStream(response) && createParser({ onEvent });
     const decoder = new TextDecoder();
@@ -68,21 +75,18 @@ export class VerbatimCalls {
         else body += text;
         controller.enqueue(chunk);
       },
-      flush: () => this.keep(body),
+      flush: () => read(body),
     });
     return new Response(response.body.pipeThrough(reader), response);
   }
 
-  private keep(message: string): void {
-    if (this.unanswered.size === 0) return;
-    const reading = readJson(Buffer.from(message), RAW_FIELDS);
-    if (typeof reading === 'string' || !isObject(reading.value)) return;
-    const { id, result } = reading.value;
-    const passage = this.unanswered.get(Number(id));
+  private keep(message: JsonObject, depth: number): void {
+    const { id, result } = message;
+    const passage = this.unanswered.get(idNumber(id));
     if (!passage || !(result instanceof RawJson)) return;
     // The SDK passes over what is malformed, and may take a later answer.
-    if (!result.isObject || !isJSONRPCResultResponse({ ...reading.value, result: {} })) return;
+    if (!result.isObject || !isJSONRPCResultResponse({ ...message, result: {} })) return;
     this.unanswered.delete(passage.requestId);
-    passage.answer = { result, depth: reading.depth };
+    passage.answer = { result, depth };
   }
 }

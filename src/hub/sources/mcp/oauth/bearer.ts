@@ -4,25 +4,24 @@ import {
   OAuthError,
   refreshAuthorization,
 } from '@modelcontextprotocol/client';
-import type { Home } from '../../../../home/home.js';
 import type { HttpConnection } from '../../../../home/servers/entry.js';
 import { signInFetch, webFetch } from '../http/web.js';
-import { readSignIn, updateSignIn, type Grant } from './store.js';
+import type { Grant, SignInFile } from './store.js';
 
 const PASSING_FAULTS = ['server_error', 'temporarily_unavailable', 'too_many_requests'];
-
-/** By server URL. A refresh token may be good for one use only, so all requests share one refresh. */
-const refreshes = new Map<string, Promise<Grant | undefined>>();
 
 /** Sends requests with the stored sign-in, and refreshes it. It never starts one: that takes a person. */
 export class Bearer {
   private grant: Grant | undefined;
+  /** A refresh token may be good for one use only, so all requests share one refresh. */
+  private refreshing: Promise<Grant | undefined> | undefined;
+  private isClosed = false;
 
   constructor(
-    private readonly connection: HttpConnection,
-    private readonly home: Home,
+    private readonly oauth: HttpConnection['oauth'],
+    private readonly file: SignInFile,
   ) {
-    this.grant = readSignIn(home, connection.url).grant;
+    this.grant = file.read().grant;
   }
 
   async fetch(url: string | URL, init: RequestInit & { headers: Headers }): Promise<Response> {
@@ -47,23 +46,25 @@ export class Bearer {
     return response;
   }
 
+  /** Resolves once a refresh under way has been stored. Leaving sooner would lose the only token that works. */
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await this.refreshing?.catch(() => {});
+  }
+
   /** Undefined if only a new sign-in will do. */
   private async renew(refused: Grant | undefined): Promise<Grant | undefined> {
-    const { url } = this.connection;
-    const { grant } = readSignIn(this.home, url);
+    const { grant } = this.file.read();
     if (grant?.tokens.access_token !== refused?.tokens.access_token) return grant;
-    if (!grant?.tokens.refresh_token) return undefined;
-    if (!refreshes.has(url)) {
-      refreshes.set(
-        url,
-        this.refresh(grant, grant.tokens.refresh_token).finally(() => refreshes.delete(url)),
-      );
-    }
-    return refreshes.get(url);
+    if (!grant?.tokens.refresh_token || this.isClosed) return undefined;
+    this.refreshing ??= this.refresh(grant, grant.tokens.refresh_token).finally(
+      () => (this.refreshing = undefined),
+    );
+    return this.refreshing;
   }
 
   private async refresh(grant: Grant, refreshToken: string): Promise<Grant | undefined> {
-    const { url, oauth } = this.connection;
+    const { oauth } = this;
     const isConfigured = oauth?.clientId === grant.client.client_id;
     try {
       const tokens = await refreshAuthorization(grant.authorizationServerUrl, {
@@ -76,9 +77,9 @@ export class Bearer {
         fetchFn: signInFetch,
       });
       // A sign-in that was made or removed meanwhile stands.
-      const latest = readSignIn(this.home, url).grant;
+      const latest = this.file.read().grant;
       if (latest?.tokens.access_token !== grant.tokens.access_token) return latest;
-      updateSignIn(this.home, url, { grant: { ...grant, tokens } });
+      this.file.update({ grant: { ...grant, tokens } });
       return { ...grant, tokens };
     } catch (error) {
       if (error instanceof OAuthError && !PASSING_FAULTS.includes(error.code)) return undefined;
@@ -87,12 +88,11 @@ export class Bearer {
   }
 
   private noteWantedScope(response: Response): void {
-    const { url } = this.connection;
     const { scope } = extractWWWAuthenticateParams(response);
     if (!scope) return;
-    const before = readSignIn(this.home, url).wantedScope;
+    const before = this.file.read().wantedScope;
     const wantedScope = computeScopeUnion(before, scope);
-    if (wantedScope !== before) updateSignIn(this.home, url, { wantedScope });
+    if (wantedScope !== before) this.file.update({ wantedScope });
   }
 }
 

@@ -3,6 +3,7 @@ import {
   auth,
   computeScopeUnion,
   extractWWWAuthenticateParams,
+  validateAuthorizationResponseIssuer,
   type FetchLike,
 } from '@modelcontextprotocol/client';
 import { messageOf } from '../../../../base/errors.js';
@@ -15,9 +16,10 @@ import { explain } from '../http/explain.js';
 import { connectFailureOf } from '../http/sdk-errors.js';
 import { signInFetch } from '../http/web.js';
 import { Secrets } from '../secrets.js';
+import { migrateSignIns } from './migrate.js';
 import { RedirectListener } from './redirect-listener.js';
 import { SignInProvider } from './sign-in-provider.js';
-import { readSignIn, updateSignIn } from './store.js';
+import { SignInFile } from './store.js';
 
 export interface SignInOptions {
   /** Gets the http(s) address of the sign-in page, to print and to open. */
@@ -73,12 +75,12 @@ async function waitForAnswer(
 
 async function runFlow(
   connection: HttpConnection,
-  home: Home,
+  file: SignInFile,
   { onUrl, pasted }: SignInOptions,
 ): Promise<void> {
   const { url, oauth } = connection;
   const challenge = await challengeOf(connection);
-  const stored = readSignIn(home, url);
+  const stored = file.read();
   const scope = computeScopeUnion(oauth?.scope, stored.wantedScope, challenge.scope);
   const listener = new RedirectListener();
   await listener.listen(oauth?.clientId === undefined ? 0 : CONFIGURED_CLIENT_PORT);
@@ -89,12 +91,20 @@ async function runFlow(
     const options = { ...challenge, serverUrl: origin + pathname, scope, fetchFn: signInFetch };
     await auth(provider, options);
     const answer = await waitForAnswer(listener, pasted);
+    const iss = answer.get('iss') ?? undefined;
+    const service = provider.discoveryState()?.authorizationServerMetadata;
+    // RFC 9207: an error, too, counts only if it comes from the service that was asked.
+    validateAuthorizationResponseIssuer({
+      iss,
+      expectedIssuer: service?.issuer,
+      issParameterSupported: service?.authorization_response_iss_parameter_supported === true,
+    });
     const authorizationCode = answer.get('code');
-    if (!authorizationCode)
+    if (!authorizationCode || answer.has('error'))
       throw new Error(`the sign-in page answered "${answer.get('error') ?? 'nothing'}"`);
-    await auth(provider, { ...options, authorizationCode, iss: answer.get('iss') ?? undefined });
+    await auth(provider, { ...options, authorizationCode, iss });
     const { grant } = provider;
-    updateSignIn(home, url, { grant, wantedScope: grant!.tokens.scope ?? scope });
+    file.update({ grant, wantedScope: grant!.tokens.scope ?? scope });
   } finally {
     listener.close();
   }
@@ -113,7 +123,8 @@ export async function signIn(
     throw new HubError('INVALID_CONFIG', message);
   }
   try {
-    await runFlow(connection, home, options);
+    migrateSignIns(home);
+    await runFlow(connection, new SignInFile(home, name, connection.url), options);
   } catch (error) {
     if (error instanceof HubError) throw error;
     const secrets = new Secrets(setup.secrets);

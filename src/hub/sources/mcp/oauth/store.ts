@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type {
@@ -10,7 +10,7 @@ import { isObject, parseJson } from '../../../../base/json/values.js';
 import type { Home } from '../../../../home/home.js';
 import { readText, writePrivateFile } from '../../../../home/private-file.js';
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 
 /** All that it takes to use and refresh one sign-in. */
 export interface Grant {
@@ -24,27 +24,44 @@ export interface Grant {
 }
 
 export interface StoredSignIn {
+  readonly host?: string;
   readonly grant?: Grant | undefined;
   /** Permissions that were granted, or that the server has since asked for. The next sign-in requests them all. */
   readonly wantedScope?: string | undefined;
 }
 
-/** Named for the URL, so that a token never goes to another server that is given the same name. */
-function pathOf(home: Home, url: string): string {
-  const hash = createHash('sha256').update(new URL(url).href).digest('hex');
-  return join(home.folder, 'sign-ins', `${hash.slice(0, 32)}.json`);
+export const signInsFolder = (home: Home): string => join(home.folder, 'sign-ins');
+
+/**
+ * One entry's sign-in. The file is named for the entry, since two with one URL may be two accounts, and for
+ * the URL, so that a token never goes to another server that is given the same name.
+ */
+export class SignInFile {
+  readonly path: string;
+
+  constructor(
+    home: Home,
+    private readonly name: string,
+    private readonly url: string,
+  ) {
+    const key = hash('sha256', JSON.stringify([name, url])).slice(0, 32);
+    this.path = join(signInsFolder(home), `${name.replace(/\W+/g, '_').slice(0, 60)}-${key}.json`);
+  }
+
+  read(): StoredSignIn {
+    return readSignIn(this.path);
+  }
+
+  update(change: StoredSignIn): void {
+    const about = { version: FORMAT_VERSION, server: this.name, host: new URL(this.url).host };
+    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+    writePrivateFile(this.path, `${JSON.stringify({ ...this.read(), ...change, ...about }, null, 2)}\n`);
+  }
 }
 
 /** A damaged file counts as no sign-in, which signing in again mends. */
-export function readSignIn(home: Home, url: string): StoredSignIn {
-  const stored = parseJson(readText(pathOf(home, url)) ?? '');
+export function readSignIn(path: string): StoredSignIn {
+  const stored = parseJson(readText(path) ?? '');
   if (!isObject(stored)) return {};
   return isObject(stored.grant) && isObject(stored.grant.tokens) ? stored : { ...stored, grant: undefined };
-}
-
-export function updateSignIn(home: Home, url: string, change: StoredSignIn): void {
-  const path = pathOf(home, url);
-  const stored = { version: FORMAT_VERSION, host: new URL(url).host, ...readSignIn(home, url), ...change };
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  writePrivateFile(path, `${JSON.stringify(stored, null, 2)}\n`);
 }

@@ -85,7 +85,7 @@ export class AllServersResources implements ResourcesAndPrompts {
       source = found.source;
       ref = { ...ref, name: found.name };
     } else {
-      [source] = await this.holdersOf(String(ref.uri), signal);
+      [source] = await this.holdersOf(typeof ref.uri === 'string' ? ref.uri : '', signal);
     }
     if (!source?.server.session?.capabilities.completions) return NO_COMPLETIONS;
     return source.request('completion/complete', { ...params, ref }, 'INVALID_ARGUMENTS', signal);

@@ -1,11 +1,12 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Emitter, type Unsubscribe } from '../../../../base/emitter.js';
-import { messageOf } from '../../../../base/errors.js';
 import { isObject, type JsonObject } from '../../../../base/json/values.js';
 import { INVALID_PARAMS, RESOURCE_NOT_FOUND } from '../../../../mcp/rpc.js';
 import { HubError, type ErrorCode } from '../../../../protocol/errors.js';
 import type { Limits } from '../../../../protocol/limits.js';
 import type { Logger } from '../../../log/log.js';
+import { errorText } from '../answers.js';
+import { isSameList, Relisting } from '../relisting.js';
 import type { Server } from '../server.js';
 import type { ServerSession } from '../session.js';
 
@@ -27,6 +28,11 @@ export class ServerResources {
   private lists: Partial<Record<ListName, JsonObject[]>> = {};
   private readonly current = new Set<ListName>();
   private readonly watches = new Map<string, Watch>();
+  /** Clients list again when they are told, so passing on every notice could go round in a circle. */
+  private readonly relisting = {
+    resources: new Relisting(async () => this.listChanged.emit('resources')),
+    prompts: new Relisting(async () => this.listChanged.emit('prompts')),
+  };
   private session: ServerSession | undefined;
   private offered: ('resources' | 'prompts')[] = [];
 
@@ -83,15 +89,17 @@ export class ServerResources {
   ): Promise<JsonObject> {
     const { server } = this;
     await this.waitWhileIn(['starting', 'retrying'], signal);
-    if (!server.session) throw new HubError('PROVIDER_GONE', server.unavailable);
+    const { session } = server;
+    if (!session) throw new HubError('PROVIDER_GONE', server.unavailable);
     // The caller's `_meta` belongs to its own hop.
     const { _meta: _, ...own } = params;
     try {
-      return await server.session.request(method, own, { signal, timeout: this.timeoutMs });
+      return await session.request(method, own, { signal, timeout: this.timeoutMs });
     } catch (error) {
       if (signal?.aborted) throw new HubError('CANCELLED', 'The request was cancelled.');
+      if (session !== server.session) throw new HubError('PROVIDER_GONE', server.unavailable);
       const code = isObject(error) ? error.code : undefined;
-      const message = `The server "${server.name}" could not answer: ${server.secrets.quote(messageOf(error))}`;
+      const message = `The server "${server.name}" could not answer: ${server.secrets.quote(errorText(error))}`;
       if (code === INVALID_PARAMS || code === RESOURCE_NOT_FOUND) throw new HubError(whenRefused, message);
       throw new HubError(code === 'REQUEST_TIMEOUT' ? 'TIMEOUT' : 'SERVER_ERROR', message);
     }
@@ -124,12 +132,15 @@ export class ServerResources {
       const items = await session.list(name, this.timeoutMs);
       if (session !== this.session) return;
       const key = ITEM_KEYS[name];
+      const before = this.lists[name];
       this.lists[name] = items
         .filter((item) => typeof item[key] === 'string')
         .map((item) => (typeof item.name === 'string' ? item : { ...item, name: item[key] }));
+      if (!isSameList(before, this.lists[name]))
+        this.relisting[name === 'prompts' ? name : 'resources'].sawChange();
       this.current.add(name);
     } catch (error) {
-      if (session === this.session) this.warn(`could not list its ${name}: ${messageOf(error)}`);
+      if (session === this.session) this.warn(`could not list its ${name}: ${errorText(error)}`);
     }
   }
 
@@ -153,6 +164,6 @@ export class ServerResources {
   private markStale(kind: 'resources' | 'prompts'): void {
     this.current.delete(kind);
     if (kind === 'resources') this.current.delete('resourceTemplates');
-    this.listChanged.emit(kind);
+    this.relisting[kind].request();
   }
 }

@@ -4,6 +4,7 @@ import type { Failure } from '../../../../protocol/errors.js';
 import type { RunningCall } from '../../../core/call.js';
 import {
   failCall,
+  idNumber,
   mayHaveValue,
   progressOf,
   settleWithError,
@@ -72,11 +73,11 @@ export class StdioCalls {
   /** False if the message is not about a call. */
   receive({ id, method, params, result, error }: RawMessage, depth: number): boolean {
     if (method === 'notifications/progress' && isObject(params)) {
-      const sent = this.byId.get(Number(params.progressToken));
+      const sent = this.byId.get(idNumber(params.progressToken));
       if (sent) this.owner.hub.progress(sent.call, progressOf(this.owner, params));
       return true;
     }
-    if (method !== undefined || !(Number(id) >= FIRST_ID)) return false;
+    if (method !== undefined || !(idNumber(id) >= FIRST_ID)) return false;
     const sent = this.take(id);
     if (!sent) return true;
     if (depth > this.owner.hub.limits.maxDepth) failCall(this.owner, sent.call, tooDeep(sent.call));
@@ -100,7 +101,7 @@ export class StdioCalls {
   }
 
   private take(id: unknown): Sent | undefined {
-    const sent = this.byId.get(Number(id));
+    const sent = this.byId.get(idNumber(id));
     if (!sent) return undefined;
     this.byId.delete(sent.id);
     this.byCall.delete(sent.call);

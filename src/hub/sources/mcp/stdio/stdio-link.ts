@@ -10,7 +10,7 @@ import { planLaunch } from '../../../../home/servers/launch.js';
 import { INSTANCE_VARIABLE, saysOwnUpstream } from '../../../../mcp/own-upstream.js';
 import { INTERNAL_ERROR } from '../../../../mcp/rpc.js';
 import type { RunningCall } from '../../../core/call.js';
-import { tooLarge } from '../answers.js';
+import { errorText, tooLarge } from '../answers.js';
 import { Outage, type Link, type LinkOwner } from '../link.js';
 import type { ListedTool, ServerSession } from '../session.js';
 import { LineWriter, messageReader, type RawMessage } from './framing.js';
@@ -21,6 +21,8 @@ import { StdioCalls } from './stdio-calls.js';
 const LAST_OUTPUT_MS = 250;
 /** A server on the official SDK closes its input on a longer message. */
 const USUAL_MESSAGE_LIMIT = 10 * 1024 * 1024;
+/** The messages that hold nothing of a caller's. */
+const HOUSEKEEPING = /^(initialize|ping|server\/discover|notifications\/.*|.*\/list)$/;
 const LINE_FEED = Buffer.from('\n');
 
 /** A server that is a child process. */
@@ -33,6 +35,7 @@ export class StdioLink implements Link {
   /** The SDK's end of the pipes. */
   private channel: Transport | undefined;
   private isClosed = false;
+  private hasRelayedRequest = false;
 
   /** Starts the child at once. */
   constructor(
@@ -89,7 +92,7 @@ export class StdioLink implements Link {
   }
 
   diagnose(error: unknown): Outage {
-    const detail = this.owner.secrets.quote(messageOf(error));
+    const detail = this.owner.secrets.quote(errorText(error));
     if (saysOwnUpstream(detail)) return new Outage('failed', detail);
     const cause = `It started, but did not answer as an MCP server should (${detail}). Check its README, or update it.`;
     return new Outage('retrying', [cause, this.startProgress()].filter(Boolean).join(' '));
@@ -123,7 +126,10 @@ export class StdioLink implements Link {
       pid: this.tree.child.pid,
       stderr: null,
       start: async () => {},
-      send: async (message) => this.writer.write(`${JSON.stringify(message)}\n`),
+      send: async (message) => {
+        this.hasRelayedRequest ||= 'method' in message && !HOUSEKEEPING.test(message.method);
+        this.writer.write(`${JSON.stringify(message)}\n`);
+      },
       close: async () => channel.onclose?.(),
     };
     return (this.channel = channel);
@@ -164,8 +170,9 @@ export class StdioLink implements Link {
     const lines = this.output.lastLines('ended');
     if (!lines) return new Outage('retrying', cause);
     const message = `${cause} Its last output:\n${lines}`;
-    // Once it has been called, its output may quote arguments.
-    const forLog = this.calls.hasSentAny ? `${cause} The failed calls carry its last output.` : message;
+    // Once it has had a caller's request, its output may quote that.
+    const isPrivate = this.calls.hasSentAny || this.hasRelayedRequest;
+    const forLog = isPrivate ? `${cause} The failed requests carry its last output.` : message;
     return new Outage('retrying', message, forLog);
   }
 }
