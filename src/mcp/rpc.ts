@@ -79,8 +79,9 @@ export function decodeMessage(bytes: Buffer, maxDepth: Limits['maxDepth']): RpcM
   return { error: undefined, id, method, params, meta: isObject(params._meta) ? params._meta : NOTHING };
 }
 
+/** MCP allows no null id. Where the request's is unknown, the error has none. */
 export function encodeError(id: RequestId | undefined, { code, message, data }: RpcError): string {
-  return JSON.stringify({ jsonrpc: '2.0', id: id ?? null, error: { code, message, data } });
+  return JSON.stringify({ jsonrpc: '2.0', id, error: { code, message, data } });
 }
 
 export function encodeNotification(method: string, params?: object): string {

@@ -1,7 +1,7 @@
 import type { RawJson } from '../../base/json/raw-json.js';
 import type { Failure } from '../../protocol/errors.js';
 import type { Progress, Role } from '../../protocol/messages.js';
-import type { Tool } from './tool.js';
+import type { ToolDefinition } from './definition.js';
 
 export interface CallRequest {
   readonly executionId: string;
@@ -35,6 +35,30 @@ export interface CallObserver {
   started?(call: RunningCall): void;
   progressed?(call: RunningCall, progress: Progress): void;
   ended(call: Call, outcome: Outcome): void;
+  /** A source, caller or observer has thrown while it handled this call. */
+  faulted?(call: Call, error: unknown): void;
+}
+
+/** The side of a tool's source that runs calls. */
+export interface CallRunner {
+  /** As clients see it: `provider`, `module` or `server:NAME`. */
+  readonly label: string;
+  /** A reason not to take the call, asked before it is announced. */
+  refusal?(args: RawJson): Failure | undefined;
+  /** Runs the call, and reports through `hub.progress` and `hub.complete` or `hub.fail`. */
+  start(call: RunningCall): void;
+  /** If the call still waits for its source to come up: why, for the message of its timeout. */
+  whyNotStarted?(call: Call): string | undefined;
+  /** The hub has ended the call; nobody waits for its answer. */
+  abandon(call: RunningCall): void;
+}
+
+/** What a call keeps of its tool. */
+export interface CalledTool {
+  readonly name: string;
+  readonly definition: ToolDefinition;
+  readonly source: CallRunner;
+  readonly isOpen: boolean;
 }
 
 /** All that the hub knows of one call. Only the core writes to it. */
@@ -43,7 +67,7 @@ export class Call {
   readonly name: string;
   readonly args: RawJson;
   /** Set once the call is accepted. */
-  tool: Tool | undefined = undefined;
+  tool: CalledTool | undefined = undefined;
   /** Set once the call has ended. */
   durationMs: number | undefined = undefined;
   timer: unknown = undefined;
@@ -66,7 +90,7 @@ export class Call {
     return this.durationMs !== undefined;
   }
 
-  accept(tool: Tool): RunningCall {
+  accept(tool: CalledTool): RunningCall {
     this.tool = tool;
     return this as RunningCall;
   }
@@ -76,4 +100,4 @@ export class Call {
   }
 }
 
-export type RunningCall = Call & { readonly tool: Tool };
+export type RunningCall = Call & { readonly tool: CalledTool };

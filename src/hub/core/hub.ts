@@ -1,3 +1,4 @@
+import { Deadline } from '../../base/deadline.js';
 import type { RawJson } from '../../base/json/raw-json.js';
 import type { Failure } from '../../protocol/errors.js';
 import type { Limits } from '../../protocol/limits.js';
@@ -8,7 +9,7 @@ import { PendingTable, systemClock, type Clock } from './pending-table.js';
 import { Registry } from './registry.js';
 import type { Tool } from './tool.js';
 
-/** Says what is wrong with a call's arguments. A costly check answers later, and never rejects. */
+/** Says what is wrong with a call's arguments. A costly check answers later. */
 export type CheckArguments = (tool: Tool, call: Call) => Failure | undefined | Promise<Failure | undefined>;
 
 const CANCELLED: Failure = { code: 'CANCELLED', message: 'The call was cancelled.' };
@@ -16,8 +17,15 @@ const SHUTTING_DOWN: Failure = {
   code: 'SERVER_ERROR',
   message: 'The hub is shutting down. Call again once it has been started.',
 };
+const HUB_FAULT: Failure = {
+  code: 'SERVER_ERROR',
+  message: "The hub failed on this call. Try again; if it fails again, report it with the hub's log.",
+};
 
-/** The one execution path: every call from every door starts in `call` and ends in `settle`. */
+/**
+ * The one execution path: every call from every door starts in `call` and ends in `settle`. What a source, caller
+ * or observer throws on the way affects that call at most.
+ */
 export class Hub {
   readonly tools: Registry;
   readonly pending: PendingTable;
@@ -32,7 +40,9 @@ export class Hub {
     readonly clock: Clock = systemClock,
   ) {
     this.tools = new Registry(limits);
-    this.pending = new PendingTable(limits, clock, (call, failure) => this.abort(call, failure));
+    this.pending = new PendingTable(limits, clock, (call, explain) =>
+      this.contain(call, () => this.abort(call, { code: 'TIMEOUT', message: explain() })),
+    );
   }
 
   observe(observer: CallObserver): void {
@@ -50,8 +60,8 @@ export class Hub {
   progress(call: Call, progress: Progress): void {
     if (call.hasEnded || !call.wasAccepted()) return;
     this.pending.arm(call);
-    call.caller.progressed(call, progress);
-    for (const observer of this.observers) observer.progressed?.(call, progress);
+    this.contain(call, () => call.caller.progressed(call, progress));
+    if (!call.hasEnded) this.tellObservers(call, (observer) => observer.progressed?.(call, progress));
   }
 
   complete(call: Call, result: RawJson): void {
@@ -76,17 +86,21 @@ export class Hub {
 
   /** Refuses new calls, gives running ones the grace period, and fails the rest. */
   async close(): Promise<void> {
-    const grace = setTimeout(() => {
+    const grace = new Deadline(() => {
       for (const call of this.pending.list()) this.abort(call, SHUTTING_DOWN);
     }, this.limits.shutdownGraceMs);
     await new Promise<void>((resolve) => {
       this.onIdle = resolve;
       if (this.pending.size === 0) resolve();
     });
-    clearTimeout(grace);
+    grace.clear();
   }
 
   private admit(call: Call): void {
+    this.contain(call, () => this.checkAndStart(call));
+  }
+
+  private checkAndStart(call: Call): void {
     const tool = this.tools.get(call.name);
     if (!tool) return this.loadingSources.hold(call) ? this.armOnce(call) : this.fail(call, notFound(call));
     const refusal = accessRefusal(call, tool);
@@ -95,12 +109,14 @@ export class Hub {
     const verdict = this.checkArguments(tool, call);
     if (!(verdict instanceof Promise)) return this.start(call, tool, verdict);
     this.armOnce(call);
-    void verdict.then((problem) => {
-      if (call.hasEnded) return;
-      // The tool may have been changed or removed during the check.
-      if (this.tools.get(call.name) === tool) this.start(call, tool, problem);
-      else this.admit(call);
-    });
+    verdict
+      .then((problem) => {
+        if (call.hasEnded) return;
+        // The tool may have been changed or removed during the check.
+        if (this.tools.get(call.name) === tool) this.start(call, tool, problem);
+        else this.admit(call);
+      })
+      .catch((error: unknown) => this.giveUp(call, error));
   }
 
   private armOnce(call: Call): void {
@@ -112,7 +128,7 @@ export class Hub {
     if (refusal) return this.fail(call, refusal);
     const running = call.accept(tool);
     this.pending.arm(running);
-    for (const observer of this.observers) observer.started?.(running);
+    this.tellObservers(call, (observer) => observer.started?.(running));
     tool.source.start(running);
   }
 
@@ -120,7 +136,7 @@ export class Hub {
   private abort(call: Call, failure: Failure): void {
     if (call.hasEnded) return;
     this.fail(call, failure);
-    if (call.wasAccepted()) call.tool.source.abandon(call);
+    if (call.wasAccepted()) this.contain(call, () => call.tool.source.abandon(call));
   }
 
   private settle(call: Call, outcome: Outcome): void {
@@ -128,9 +144,36 @@ export class Hub {
     call.durationMs = this.clock.now() - call.startedAt;
     this.pending.remove(call);
     if (!call.tool) this.loadingSources.forget(call);
-    call.caller.ended(call, outcome);
-    for (const observer of this.observers) observer.ended(call, outcome);
+    this.contain(call, () => call.caller.ended(call, outcome));
+    this.tellObservers(call, (observer) => observer.ended(call, outcome));
     if (this.pending.size === 0) this.onIdle?.();
+  }
+
+  private tellObservers(call: Call, tell: (observer: CallObserver) => void): void {
+    for (const observer of this.observers) {
+      try {
+        tell(observer);
+      } catch (error) {
+        this.report(call, error);
+      }
+    }
+  }
+
+  private contain(call: Call, step: () => void): void {
+    try {
+      step();
+    } catch (error) {
+      this.giveUp(call, error);
+    }
+  }
+
+  private giveUp(call: Call, error: unknown): void {
+    this.report(call, error);
+    this.abort(call, HUB_FAULT);
+  }
+
+  private report(call: Call, error: unknown): void {
+    for (const observer of this.observers) observer.faulted?.(call, error);
   }
 }
 

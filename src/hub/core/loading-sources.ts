@@ -2,7 +2,7 @@ import type { Call } from './call.js';
 
 interface Expectation {
   readonly mayBring: (call: Call) => boolean;
-  onArrival?: () => void;
+  onLoaded?: () => void;
 }
 
 /** Holds calls to unknown tools while a source that may bring those tools is still loading. */
@@ -20,21 +20,19 @@ export class LoadingSources {
     this.expected.add(expectation);
     return () => {
       if (!this.expected.delete(expectation)) return;
-      expectation.onArrival?.();
+      expectation.onLoaded?.();
       for (const call of Array.from(this.waiting)) if (this.waiting.delete(call)) this.retry(call);
     };
   }
 
   /** Holds lists for the sources that are expected at this moment, and not for later ones. */
   holdLists(atMostMs: number): void {
-    const loadingSources = Array.from(
+    const loads = Array.from(
       this.expected,
-      (each) => new Promise<void>((resolve) => (each.onArrival = resolve)),
+      (each) => new Promise<void>((resolve) => (each.onLoaded = resolve)),
     );
     const deadline = new Promise((resolve) => setTimeout(resolve, atMostMs));
-    this.listsHeld = Promise.race([Promise.all(loadingSources), deadline]).then(
-      () => (this.listsHeld = undefined),
-    );
+    this.listsHeld = Promise.race([Promise.all(loads), deadline]).then(() => (this.listsHeld = undefined));
   }
 
   hold(call: Call): boolean {

@@ -1,3 +1,4 @@
+import { Deadline } from '../../base/deadline.js';
 import type { Failure } from '../../protocol/errors.js';
 import type { Limits } from '../../protocol/limits.js';
 import type { Call } from './call.js';
@@ -11,8 +12,8 @@ export interface Clock {
 
 export const systemClock: Clock = {
   now: () => performance.now(),
-  setTimer: (onExpiry, delayMs, call) => setTimeout(onExpiry, delayMs, call),
-  clearTimer: (timer) => clearTimeout(timer as NodeJS.Timeout),
+  setTimer: (onExpiry, delayMs, call) => new Deadline(onExpiry, delayMs, call),
+  clearTimer: (timer) => (timer as Deadline<Call>).clear(),
 };
 
 const overloaded = (what: string, limit: keyof Limits): Failure => ({
@@ -45,7 +46,7 @@ export class PendingTable {
   constructor(
     private readonly limits: Limits,
     private readonly clock: Clock,
-    private readonly onTimeout: (call: Call, failure: Failure) => void,
+    private readonly onTimeout: (call: Call, explain: () => string) => void,
   ) {}
 
   get size(): number {
@@ -100,13 +101,15 @@ export class PendingTable {
   arm(call: Call, patienceMs: number = this.patienceMs(call)): void {
     let remainingMs = this.limits.maxCallMs;
     if (call.timer !== undefined) {
-      this.clock.clearTimer(call.timer);
       remainingMs = Math.ceil(remainingMs - (this.clock.now() - call.startedAt));
+      // Its timer is due already, and waits only for what has arrived to be read.
+      if (remainingMs <= 0) return;
+      this.clock.clearTimer(call.timer);
     }
     call.timer =
       patienceMs < remainingMs
         ? this.clock.setTimer(this.expireSilent, patienceMs, call)
-        : this.clock.setTimer(this.expireOverlong, Math.max(remainingMs, 0), call);
+        : this.clock.setTimer(this.expireOverlong, remainingMs, call);
   }
 
   /** How long the call may go without progress. */
@@ -114,18 +117,18 @@ export class PendingTable {
     return call.request.timeoutMs ?? call.tool?.definition.timeoutMs ?? this.limits.callTimeoutMs;
   }
 
-  private readonly expireSilent = (call: Call): void => {
-    const seconds = this.patienceMs(call) / 1000;
-    const reason = call.tool?.source.whyNotStarted?.(call);
-    const message = reason
-      ? `"${call.name}" did not start within ${seconds} s. ${reason}`
-      : `"${call.name}" gave no answer or progress for ${seconds} s. Try again, or give it a longer timeoutMs.`;
-    this.onTimeout(call, { code: 'TIMEOUT', message });
-  };
+  private readonly expireSilent = (call: Call): void =>
+    this.onTimeout(call, () => {
+      const seconds = this.patienceMs(call) / 1000;
+      const reason = call.tool?.source.whyNotStarted?.(call);
+      return reason
+        ? `"${call.name}" did not start within ${seconds} s. ${reason}`
+        : `"${call.name}" gave no answer or progress for ${seconds} s. Try again, or give it a longer timeoutMs.`;
+    });
 
-  private readonly expireOverlong = (call: Call): void => {
-    const seconds = this.limits.maxCallMs / 1000;
-    const message = `"${call.name}" ran for ${seconds} s, the most that a call may take. Ask for less at once, or raise limits.maxCallMs.`;
-    this.onTimeout(call, { code: 'TIMEOUT', message });
-  };
+  private readonly expireOverlong = (call: Call): void =>
+    this.onTimeout(call, () => {
+      const seconds = this.limits.maxCallMs / 1000;
+      return `"${call.name}" ran for ${seconds} s, the most that a call may take. Ask for less at once, or raise limits.maxCallMs.`;
+    });
 }

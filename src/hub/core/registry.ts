@@ -2,7 +2,8 @@ import { Emitter } from '../../base/emitter.js';
 import type { Failure } from '../../protocol/errors.js';
 import type { Limits } from '../../protocol/limits.js';
 import type { Role } from '../../protocol/messages.js';
-import { Tool, type ToolDefinition, type ToolSource } from './tool.js';
+import { Tool, type ToolSource } from './tool.js';
+import { type ToolDefinition } from './definition.js';
 
 /** The holder of one name changed. At least one side is set. */
 export interface ToolChange {

@@ -1,18 +1,7 @@
 // The little that the hub needs from a web server. uws.ts and node.ts each provide it.
-import type { Text } from '../../base/json/raw-json.js';
 import type { Engine as EngineName } from '../../protocol/messages.js';
 import type { HttpExchange, RequestHead } from './http.js';
-
-/** Which piece of a message a write is. Only large messages are split. */
-export type Part = 'whole' | 'first' | 'middle' | 'last';
-
-/** The sending side of a connection. Writing to a closed one does nothing. */
-export interface Wire {
-  /** Runs `writeAll` so that its writes leave in as few packets as possible. */
-  batch(writeAll: () => void): void;
-  /** Always takes the data. False asks for no more until the wire has drained. */
-  write(data: Text, part: Part): boolean;
-}
+import type { Wire } from './outbox.js';
 
 export interface WebSocketWire extends Wire {
   ping(): void;

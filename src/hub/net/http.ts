@@ -1,4 +1,5 @@
 import type { Text } from '../../base/json/raw-json.js';
+import type { Wire } from './outbox.js';
 
 export interface RequestHead {
   /** In capitals. */
@@ -13,14 +14,8 @@ export interface RequestHead {
 
 export type HttpHeaders = Readonly<Record<string, string>>;
 
-/** Which piece of a message a write is. Only large messages are split. */
-type BodyPart = 'whole' | 'first' | 'middle' | 'last';
-
-/** The body of a response that is sent piece by piece. An outbox can write to it. */
-export interface BodyWire {
-  batch(writeAll: () => void): void;
-  /** Always takes the data. False asks for no more until the wire has drained. */
-  write(data: Text, part: BodyPart): boolean;
+/** The body of a response that is sent piece by piece. */
+export interface BodyWire extends Wire {
   /** Ends the response after what has been written. */
   end(): void;
 }

@@ -1,22 +1,28 @@
 import type { Text } from '../../base/json/raw-json.js';
 import type { Limits } from '../../protocol/limits.js';
-import type { Outbox } from './outbox.js';
 
 /** From this size on, a message that waits for several readers is counted once. */
 const SHARED_FROM_BYTES = 16 * 1024;
 /** About what the heap spends on each waiting message, beyond its text. */
 const MESSAGE_OVERHEAD_BYTES = 128;
 
+/** What the pool needs of an outbox. */
+export interface Backlog {
+  readonly unsentBytes: number;
+  flush(): void;
+  overrun(reason: string): void;
+}
+
 /** What all outboxes share: one flush a turn, and one memory budget. */
 export class OutboxPool {
-  readonly blocked: Set<Outbox> = new Set();
-  private due: Outbox[] = [];
+  readonly blocked: Set<Backlog> = new Set();
+  private due: Backlog[] = [];
   private readonly readersOf = new WeakMap<Buffer, number>();
   private totalBytes = 0;
 
   constructor(readonly limits: Limits) {}
 
-  flushSoon(outbox: Outbox): void {
+  flushSoon(outbox: Backlog): void {
     if (this.due.push(outbox) === 1) setImmediate(this.flush);
   }
 
@@ -43,7 +49,7 @@ export class OutboxPool {
   }
 
   private dropFurthestBehind(): boolean {
-    let furthest: Outbox | undefined;
+    let furthest: Backlog | undefined;
     for (const outbox of [...this.blocked, ...this.due]) {
       if (outbox.unsentBytes > (furthest?.unsentBytes ?? 0)) furthest = outbox;
     }

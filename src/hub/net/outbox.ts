@@ -1,12 +1,22 @@
 import type { Text } from '../../base/json/raw-json.js';
-import type { Part, Wire } from './engine.js';
-import type { OutboxPool } from './outbox-pool.js';
+import type { Backlog, OutboxPool } from './outbox-pool.js';
+
+/** Which piece of a message a write is. Only large messages are split. */
+export type Part = 'whole' | 'first' | 'middle' | 'last';
+
+/** The sending side of a connection. Writing to a closed one does nothing. */
+export interface Wire {
+  /** Runs `writeAll` so that its writes leave in as few packets as possible. */
+  batch(writeAll: () => void): void;
+  /** Always takes the data. False asks for no more until the wire has drained. */
+  write(data: Text, part: Part): boolean;
+}
 
 /** A stalled reader costs the engine one piece; the rest of a message stays here, shared with other readers. */
 const PIECE_BYTES = 256 * 1024;
 
 /** The messages waiting for one reader. They leave together at the end of the event-loop turn. */
-export class Outbox {
+export class Outbox implements Backlog {
   unsentBytes = 0;
   private queue: (Text | undefined)[] = [];
   private head = 0;

@@ -1,7 +1,7 @@
 import type { HttpResponse } from 'uWebSockets.js';
 import type { Text } from '../../base/json/raw-json.js';
-import type { Part } from './engine.js';
 import type { BodyWire } from './http.js';
+import type { Part } from './outbox.js';
 
 interface BodyOwner {
   writeHead(): void;

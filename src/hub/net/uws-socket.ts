@@ -1,6 +1,7 @@
 import type { WebSocket } from 'uWebSockets.js';
 import type { Text } from '../../base/json/raw-json.js';
-import type { Part, Upgrade, WebSocketHandler, WebSocketWire } from './engine.js';
+import type { Upgrade, WebSocketHandler, WebSocketWire } from './engine.js';
+import type { Part } from './outbox.js';
 
 const SENT = 1;
 const LINGER_MS = 30_000;

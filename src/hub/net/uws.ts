@@ -9,9 +9,6 @@ import { UwsWire, type SocketData } from './uws-socket.js';
 /** Without this option a second process could listen on the same port. */
 const LISTEN_EXCLUSIVE_PORT = 1 as UWebSockets.ListenOptions;
 
-/** Does what `Buffer.from` does for an `ArrayBuffer`, without first asking native code what it was given. */
-const BufferView = Reflect.get(Buffer, Symbol.species) as new (bytes: ArrayBuffer) => Buffer;
-
 function webSocketBehavior(routes: Routes, maxFrameBytes: number): UWebSockets.WebSocketBehavior<SocketData> {
   return {
     maxPayloadLength: maxFrameBytes,
@@ -35,8 +32,7 @@ function webSocketBehavior(routes: Routes, maxFrameBytes: number): UWebSockets.W
       data.wire = new UwsWire(socket);
       data.handler = data.upgrade.open(data.wire);
     },
-    message: (socket, message, isBinary) =>
-      dataOf(socket).handler?.received(new BufferView(message), isBinary),
+    message: (socket, message, isBinary) => dataOf(socket).handler?.received(Buffer.from(message), isBinary),
     pong: (socket) => dataOf(socket).handler?.ponged(),
     drain(socket) {
       const { wire, handler } = dataOf(socket);

@@ -6,8 +6,7 @@ import type { Limits } from '../../protocol/limits.js';
 import { createAjv, dialectsOf, type Dialect } from './ajv.js';
 import { describeErrors } from './describe-errors.js';
 import { backtrackingMatcher, linearMatcher } from './patterns.js';
-import { danglingReference } from './references.js';
-import { subschemasOf } from './subschemas.js';
+import { danglingReference, subschemasOf } from './subschemas.js';
 
 const META_SCHEMAS: Record<Dialect, string> = {
   'draft-07': 'http://json-schema.org/draft-07/schema',

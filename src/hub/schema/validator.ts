@@ -3,9 +3,9 @@ import { messageOf } from '../../base/errors.js';
 import type { RawJson } from '../../base/json/raw-json.js';
 import type { JsonObject } from '../../base/json/values.js';
 import { createAjv, dialectsOf } from './ajv.js';
+import { readsLongStrings } from './cost.js';
 import { describeErrors } from './describe-errors.js';
 import { backtrackingMatcher, linearMatcher, type Matcher } from './patterns.js';
-import { readsLongStrings } from './reads-strings.js';
 import { subschemasOf } from './subschemas.js';
 
 export type Verdict =

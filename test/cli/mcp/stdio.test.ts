@@ -83,7 +83,7 @@ await t.test('piped lines are all answered, each on one line', async (t) => {
   const { status, stdout } = await running;
   t.equal(status, 0);
   fits(t, answersIn(stdout), [
-    { id: null, error: { code: -32700 } },
+    { id: undefined, error: { code: -32700 } },
     { id: 1, result: { serverInfo: { name: 'mcp-hub' } } },
     { id: 2, result: { structuredContent: { a: 1 } } },
   ]);

@@ -5,6 +5,7 @@ import { RawJson } from '../../../src/base/json/raw-json.js';
 import type { Call, Caller, Outcome } from '../../../src/hub/core/call.js';
 import { Hub } from '../../../src/hub/core/hub.js';
 import type { Clock } from '../../../src/hub/core/pending-table.js';
+import type { ToolSource } from '../../../src/hub/core/tool.js';
 import { Provider } from '../../../src/hub/doors/ws/provider.js';
 import { OutboxPool } from '../../../src/hub/net/outbox-pool.js';
 import { Outbox } from '../../../src/hub/net/outbox.js';
@@ -135,6 +136,60 @@ async function play(actions: { kind: string; pick: number }[]) {
 await t.test('any order of events gives each call one ending and leaves nothing pending', async (t) => {
   const property = fc.asyncProperty(fc.array(action, { maxLength: 60, size: 'max' }), play);
   await t.resolves(fc.assert(property, { seed: 7, numRuns: 1500 }));
+});
+
+await t.test('what a source, caller or observer throws affects one call at most', async (t) => {
+  const steps = ['check', 'late check', 'refusal', 'start', 'whyNotStarted', 'abandon'];
+  const listeners = ['caller progressed', 'caller ended', 'started', 'progressed', 'ended'];
+  for (const faulty of [...steps, ...listeners]) {
+    const step = (name: string, { name: tool }: { name: string }) => {
+      if (name === faulty && tool === 'bad') throw new Error(name);
+      return undefined;
+    };
+    const clock = new ManualClock();
+    const hub = new Hub(
+      { ...DEFAULT_LIMITS, callTimeoutMs: 100 },
+      (tool) => step('check', tool) ?? Promise.resolve().then(() => step('late check', tool)),
+      clock,
+    );
+    const [told, observed, faults]: string[][] = [[], [], []];
+    const summary = (call: Call, { failure }: Outcome) => `${call.name} ${failure?.code}`;
+    hub.observe({
+      started: (call) => step('started', call),
+      progressed: (call) => step('progressed', call),
+      ended: (call) => step('ended', call),
+    });
+    hub.observe({
+      ended: (call, outcome) => observed!.push(summary(call, outcome)),
+      faulted: (_call, error) => faults!.push((error as Error).message),
+    });
+    const caller: Caller = {
+      role: 'member',
+      callsInFlight: 0,
+      progressed: (call) => step('caller progressed', call),
+      ended: (call, outcome) => told!.push(summary(call, outcome)) && step('caller ended', call),
+    };
+    const calls = ['bad', 'good'].map((name) => {
+      const source: ToolSource = {
+        kind: 'module',
+        label: 'module',
+        origin: name,
+        refusal: () => step('refusal', { name }),
+        start: (call) => step('start', call),
+        whyNotStarted: (call) => step('whyNotStarted', call),
+        abandon: (call) => step('abandon', call),
+      };
+      hub.tools.offer(source, { name, description: '', schema: RawJson.EMPTY_OBJECT });
+      return hub.call(caller, { executionId: name, name, args: RawJson.NULL });
+    });
+    await new Promise(setImmediate);
+    for (const call of calls) hub.progress(call, {});
+    clock.advance(100);
+
+    const isFatal = faulty === 'caller progressed' || (steps.includes(faulty) && faulty !== 'abandon');
+    const endings = [isFatal ? 'bad SERVER_ERROR' : 'bad TIMEOUT', 'good TIMEOUT'];
+    t.strictSame([told, observed, faults, hub.pending.size], [endings, endings, [faulty], 0], faulty);
+  }
 });
 
 await t.test('progress puts off the timeout, but not past the most that a call may take', async (t) => {

@@ -4,7 +4,7 @@ import { messageOf } from '../../../base/errors.js';
 import { REUSE_MS, STOPPING_HEADER } from '../../../mcp/handover.js';
 import { decodeMessage, INTERNAL_ERROR, REFUSED, type List, type RpcError } from '../../../mcp/rpc.js';
 import type { Hub } from '../../core/hub.js';
-import type { ResourcesAndPrompts } from '../../core/resources.js';
+import type { ResourcesAndPrompts } from '../../core/servers.js';
 import type { Logger } from '../../log/log.js';
 import { BodyReader, type BodyRefusal } from '../../net/http-bodies.js';
 import type { HttpExchange } from '../../net/http.js';

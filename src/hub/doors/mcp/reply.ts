@@ -5,7 +5,7 @@ import type { BodyWire, HttpExchange, HttpHeaders } from '../../net/http.js';
 import type { OutboxPool } from '../../net/outbox-pool.js';
 import { Outbox } from '../../net/outbox.js';
 
-/** A body up to this size goes straight to the engine. */
+/** A body up to this size goes straight to the web server. */
 const SHORT_BODY_SIZE = 8 * 1024;
 const STREAM_HEADERS: HttpHeaders = {
   'content-type': 'text/event-stream',

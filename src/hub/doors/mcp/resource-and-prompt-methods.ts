@@ -3,11 +3,25 @@ import type { ZodType } from 'zod';
 import { RawJson } from '../../../base/json/raw-json.js';
 import type { JsonObject } from '../../../base/json/values.js';
 import { NOT_CACHEABLE, stamped, type Era } from '../../../mcp/eras.js';
-import { encodeNotification, INTERNAL_ERROR, INVALID_PARAMS, LISTS, METHOD_NOT_FOUND, RESOURCE_NOT_FOUND, type RpcError, type RpcMessage } from '../../../mcp/rpc.js';
+import {
+  encodeNotification,
+  INTERNAL_ERROR,
+  INVALID_PARAMS,
+  LISTS,
+  METHOD_NOT_FOUND,
+  RESOURCE_NOT_FOUND,
+  type RpcError,
+  type RpcMessage,
+} from '../../../mcp/rpc.js';
 import { HubError, type ErrorCode } from '../../../protocol/errors.js';
-import type { ResourcesAndPrompts } from '../../core/resources.js';
+import type { ResourcesAndPrompts } from '../../core/servers.js';
 import type { Reply } from './reply.js';
-import { CompleteRequestParamsSchema, GetPromptRequestParamsSchema, ResourceRequestParamsSchema, SubscriptionFilterSchema } from './sdk-schemas.js';
+import {
+  CompleteRequestParamsSchema,
+  GetPromptRequestParamsSchema,
+  ResourceRequestParamsSchema,
+  SubscriptionFilterSchema,
+} from './sdk-schemas.js';
 import { MAX_WATCHED_RESOURCES, Subscriber } from './subscriber.js';
 
 export interface ResourceOrPromptRequest {

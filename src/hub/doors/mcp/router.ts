@@ -1,13 +1,24 @@
 import type { InitializeResult } from '@modelcontextprotocol/server';
 import { RawJson } from '../../../base/json/raw-json.js';
-import { CAPABILITIES, eraOf, NOT_CACHEABLE, SERVER_INFO, SESSION_VERSIONS, stamped, STATELESS_VERSIONS, statelessProblem, unsupportedVersion, type Era } from '../../../mcp/eras.js';
+import {
+  CAPABILITIES,
+  eraOf,
+  NOT_CACHEABLE,
+  SERVER_INFO,
+  SESSION_VERSIONS,
+  stamped,
+  STATELESS_VERSIONS,
+  statelessProblem,
+  unsupportedVersion,
+  type Era,
+} from '../../../mcp/eras.js';
 import { INVALID_PARAMS, isRequestId, REFUSED, type RpcMessage } from '../../../mcp/rpc.js';
 import type { Hub } from '../../core/hub.js';
-import type { ResourcesAndPrompts } from '../../core/resources.js';
+import type { ResourcesAndPrompts } from '../../core/servers.js';
 import type { Reply } from './reply.js';
-import { SESSION_GONE, type Session, type Sessions } from './sessions.js';
+import { SESSION_GONE, type ClientSession, type Sessions } from './sessions.js';
 import type { Subscriber } from './subscriber.js';
-import { callTool, type Tally } from './tool-call.js';
+import { callTool, type CallCount } from './tool-call.js';
 import { ToolList } from './tool-list.js';
 
 const DISCOVERY = RawJson.of(
@@ -20,7 +31,7 @@ export class Router {
   readonly listeners: Map<Subscriber, () => void> = new Map();
   private readonly toolList: ToolList;
   /** Stateless clients cannot be told apart, so they count as one. */
-  private readonly statelessCalls: Tally = { callsInFlight: 0 };
+  private readonly statelessCalls: CallCount = { callsInFlight: 0 };
 
   constructor(
     private readonly hub: Hub,
@@ -49,7 +60,7 @@ export class Router {
   }
 
   /** The session that a request names. If there is none, the request has been answered. */
-  sessionOf(reply: Reply): Session | undefined {
+  sessionOf(reply: Reply): ClientSession | undefined {
     const { 'mcp-session-id': id, 'mcp-protocol-version': version } = reply.exchange.head.headers;
     const session = id === undefined ? undefined : this.sessions.get(id);
     if (id === undefined) {
@@ -84,7 +95,7 @@ export class Router {
     reply.result(RawJson.of(result));
   }
 
-  private serve(message: RpcMessage, era: Era, reply: Reply, session: Session | undefined): void {
+  private serve(message: RpcMessage, era: Era, reply: Reply, session: ClientSession | undefined): void {
     const { hub, resourcesAndPrompts, listeners } = this;
     const onFault = (error: unknown): void => this.onFault(reply, error);
     if (message.method === 'tools/call') {

@@ -2,7 +2,7 @@ import type { Unsubscribe } from '../../../base/emitter.js';
 import type { JsonObject } from '../../../base/json/values.js';
 import { encodeNotification, listChangedMethod, type List } from '../../../mcp/rpc.js';
 import { HubError } from '../../../protocol/errors.js';
-import type { ResourcesAndPrompts } from '../../core/resources.js';
+import type { ResourcesAndPrompts } from '../../core/servers.js';
 import type { Reply } from './reply.js';
 
 export const MAX_WATCHED_RESOURCES = 1000;

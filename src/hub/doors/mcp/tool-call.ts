@@ -9,7 +9,7 @@ import type { Reply } from './reply.js';
 import { toolResult } from './tool-result.js';
 
 /** Counts the running calls of one client. */
-export type Tally = Pick<Caller, 'callsInFlight'>;
+export type CallCount = Pick<Caller, 'callsInFlight'>;
 
 /** Small enough to leave a progress bar where it is. */
 const LEAST_STEP = 1e-9;
@@ -20,7 +20,7 @@ class RequestCaller implements Caller {
   private lastProgress: number | undefined = undefined;
 
   constructor(
-    private readonly tally: Tally,
+    private readonly client: CallCount,
     private readonly era: Era,
     private readonly reply: Reply,
     private readonly progressToken: unknown,
@@ -28,11 +28,11 @@ class RequestCaller implements Caller {
   ) {}
 
   get callsInFlight(): number {
-    return this.tally.callsInFlight;
+    return this.client.callsInFlight;
   }
 
   set callsInFlight(count: number) {
-    this.tally.callsInFlight = count;
+    this.client.callsInFlight = count;
   }
 
   progressed(_call: RunningCall, { progress, total, message }: Progress): void {
@@ -64,7 +64,7 @@ class RequestCaller implements Caller {
 
 export function callTool(
   hub: Hub,
-  tally: Tally,
+  client: CallCount,
   { params, meta }: RpcMessage,
   era: Era,
   reply: Reply,
@@ -77,7 +77,7 @@ export function callTool(
     const message = 'The call is malformed. Send the tool\'s "name", and its "arguments" as an object.';
     return reply.error({ code: INVALID_PARAMS, message });
   }
-  const caller = new RequestCaller(tally, era, reply, meta.progressToken, onFault);
+  const caller = new RequestCaller(client, era, reply, meta.progressToken, onFault);
   const call = hub.call(caller, { executionId: randomUUID(), name, args });
   reply.onCancel = () => hub.cancel(call);
 }

@@ -3,11 +3,10 @@ import { RawJson } from '../../../base/json/raw-json.js';
 import { isObject, type JsonObject } from '../../../base/json/values.js';
 import type { Era } from '../../../mcp/eras.js';
 import type { Tool } from '../../core/tool.js';
-import { danglingReference } from '../../schema/references.js';
-import { subschemasOf } from '../../schema/subschemas.js';
+import { danglingReference, subschemasOf } from '../../schema/subschemas.js';
 import { ToolSchema } from './sdk-schemas.js';
 
-/** It asks a client to repeat an argument in a header, which is for the hop that declared it. */
+/** Asks a client to repeat an argument in a header. That is between the hub and the server, so it is removed. */
 const HEADER_KEYWORD = 'x-mcp-header';
 const FIELD_SCHEMAS = new Map(Object.entries(ToolSchema.shape));
 /** `execution` is about tasks, which the hub does not relay. */

@@ -1,17 +1,25 @@
 // Who hears of calls and tools. Callers and providers get their own messages from their connection.
-import type { Call, CallObserver } from '../../core/call.js';
+import type { Call, CalledTool, CallObserver } from '../../core/call.js';
 import type { ToolChange } from '../../core/registry.js';
 import type { Tool } from '../../core/tool.js';
 import type { Audiences } from './audience.js';
 import { Connection } from './connection.js';
-import { encode, encodeCall, encodeEnding, encodeFinalStatus, encodeProgress, encodeRunningStatus, encodeTool } from './encode.js';
+import {
+  encode,
+  encodeCall,
+  encodeEnding,
+  encodeFinalStatus,
+  encodeProgress,
+  encodeRunningStatus,
+  encodeTool,
+} from './encode.js';
 import { Provider, type ProviderLink } from './provider.js';
 
 /** A member's call may carry chat text, so guests get none of its content. */
 const readersOf = ({ caller }: Call): 'everyone' | 'member' =>
   caller.role === 'guest' ? 'everyone' : 'member';
 
-const viewersOf = (tool: Tool): 'everyone' | 'member' => (tool.isOpen ? 'everyone' : 'member');
+const viewersOf = (tool: CalledTool): 'everyone' | 'member' => (tool.isOpen ? 'everyone' : 'member');
 
 export function callBroadcasts(audiences: Audiences, onRefused: () => void): CallObserver {
   const { tool_execution_started: starts, tool_execution_status: statuses } = audiences;

@@ -2,7 +2,14 @@ import * as z from 'zod';
 import { MAX_PARSED_VALUES, readJson, type RawFields } from '../../../base/json/read.js';
 import type { ErrorCode, Failure } from '../../../protocol/errors.js';
 import type { Limits } from '../../../protocol/limits.js';
-import { executionId, REQUEST_SCHEMAS, requestId, type RequestData, type RequestId, type RequestType } from './requests.js';
+import {
+  executionId,
+  REQUEST_SCHEMAS,
+  requestId,
+  type RequestData,
+  type RequestId,
+  type RequestType,
+} from './requests.js';
 
 export interface Request<Type extends RequestType = RequestType> {
   readonly failure: undefined;
@@ -29,7 +36,7 @@ interface Envelope {
 const PAYLOADS: RawFields = { within: 'data', keys: ['args', 'result', 'schema'] };
 /** Compiling costs start-up time, so it is kept for the two messages that every call has. */
 const COMPILED = new Set(['execute_tool', 'tool_execution_completed']);
-/** A list, because most types differ in length, and hashing one for a map costs more than comparing it. */
+/** Searching this list is faster than a map, which would first have to hash each message's type. */
 const KINDS = Object.entries<z.ZodType>(REQUEST_SCHEMAS).map(([type, schema]) => ({
   type,
   schema: COMPILED.has(type) ? z.compile(schema) : schema,

@@ -4,7 +4,8 @@ import { isObject } from '../../../base/json/values.js';
 import type { ErrorCode, Failure } from '../../../protocol/errors.js';
 import type { HubMessages, Progress } from '../../../protocol/messages.js';
 import type { Call, Outcome } from '../../core/call.js';
-import type { Tool, ToolDefinition } from '../../core/tool.js';
+import type { Tool } from '../../core/tool.js';
+import type { ToolDefinition } from '../../core/definition.js';
 import type { RequestIds } from './decode.js';
 import type { RequestId } from './requests.js';
 
@@ -17,7 +18,7 @@ const STATUS_CODES: Partial<Record<ErrorCode, string>> = {
 /** `text` as it stands between quotes. Ids seldom need escaping, and the test is cheaper than that. */
 const escaped = (text: string): string => (/[^\w.:-]/.test(text) ? JSON.stringify(text).slice(1, -1) : text);
 
-/** Each piece that a message is joined from costs time, so its fixed start is one. */
+/** Written out whole, since joining them from pieces would cost time on every call. */
 const OPENINGS = {
   execute_tool: '{"type":"execute_tool","data":{"executionId":"',
   tool_execution_started: '{"type":"tool_execution_started","data":{"executionId":"',

@@ -31,7 +31,7 @@ export class Provider implements ToolSource {
   /** By the id that the provider knows, which is the caller's unless `madeIds` has another. */
   private readonly running = new ChurnMap<string, RunningCall>();
   private readonly madeIds = new WeakMap<Call, string>();
-  /** Ids of ended calls that the provider may still answer. Past a bound, any id may be one. */
+  /** Ids of ended calls that the provider may still answer. When there are too many to keep, every id counts. */
   private owedIds: Set<string> | 'any' = new Set();
 
   constructor(

@@ -5,8 +5,7 @@ import { parsePastedServers } from '../../../home/servers/pasted.js';
 import { HubError } from '../../../protocol/errors.js';
 import type { HubMessages } from '../../../protocol/messages.js';
 import type { Proposals } from '../../access/proposals.js';
-import type { ResourcesAndPrompts } from '../../core/resources.js';
-import type { ServerDirectory } from '../../core/servers.js';
+import type { ResourcesAndPrompts, ServerDirectory } from '../../core/servers.js';
 import { forMembers, type Handlers } from './handlers.js';
 import type { RequestType } from './requests.js';
 

@@ -1,6 +1,6 @@
 import { HubError, type Failure } from '../../../protocol/errors.js';
 import type { Hub } from '../../core/hub.js';
-import { toolNameProblem } from '../../core/tool.js';
+import { toolNameProblem } from '../../core/definition.js';
 import { schemaProblem } from '../../schema/schema-problem.js';
 import { encode, encodeTool, encodeTools } from './encode.js';
 import type { Handlers } from './handlers.js';

@@ -2,7 +2,7 @@ import { RawJson } from '../../../base/json/raw-json.js';
 import { isObject, type JsonObject } from '../../../base/json/values.js';
 import type { ServerSpec } from '../../../home/servers/entry.js';
 import { safeName } from '../../../protocol/safe-name.js';
-import type { ToolDefinition } from '../../core/tool.js';
+import type { ToolDefinition } from '../../core/definition.js';
 import type { ListedTool } from './session.js';
 
 export interface Offer {

@@ -2,7 +2,7 @@ import { Emitter, type Unsubscribe } from '../../../../base/emitter.js';
 import { isObject, type JsonObject } from '../../../../base/json/values.js';
 import { HubError } from '../../../../protocol/errors.js';
 import type { Limits } from '../../../../protocol/limits.js';
-import type { ResourcesAndPrompts } from '../../../core/resources.js';
+import type { ResourcesAndPrompts } from '../../../core/servers.js';
 import type { Logger } from '../../../log/log.js';
 import type { Server } from '../server.js';
 import { publicName } from '../tool-listing.js';

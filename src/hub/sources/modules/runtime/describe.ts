@@ -2,7 +2,7 @@
 import { RawJson } from '../../../../base/json/raw-json.js';
 import { HubError, type ErrorCode } from '../../../../protocol/errors.js';
 import { MAX_TIMER_MS, type Limits } from '../../../../protocol/limits.js';
-import { toolNameProblem } from '../../../core/tool.js';
+import { toolNameProblem } from '../../../core/definition.js';
 import { schemaProblem } from '../../../schema/schema-problem.js';
 import type { Description } from '../frames.js';
 import { errorText } from './error-text.js';
