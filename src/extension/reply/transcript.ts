@@ -46,6 +46,8 @@ export interface Echo {
   /** No other model may be sent them. */
   readonly model: string;
   readonly fields: JsonObject;
+  /** For the rest of this reply. Not kept in the chat: a signature that has gone stale gets a request refused. */
+  readonly fresh?: JsonObject | undefined;
 }
 
 export interface Round {

@@ -1,48 +1,154 @@
-// Reads the calls in a provider's answer.
-import { isObject, parseJson } from '../../../base/json/values.js';
+// Reads the calls in a provider's answer, in any of the four shapes that SillyTavern's server passes on.
+import { isObject, parseJson, type JsonObject } from '../../../base/json/values.js';
+import { ExactJson } from '../../model/exact-json.js';
 import { listOf } from '../../model/json-value.js';
 import type { Echo, RequestedCall } from '../transcript.js';
-import type { Provider } from './provider.js';
+import { addressOf, isBy, wireName, type Provider } from './provider.js';
+
+/** These refuse their own thinking once anything before it has changed, as the tools do after a search. */
+const BINDS_THINKING = /claude-[a-z]+-(5[.-]\d\b|[6-9])/;
 
 const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');
+const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
+const objectsOf = (value: unknown): JsonObject[] => listOf(value).filter(isObject);
+
+interface Draft {
+  id: string;
+  name: string;
+  args: string;
+  /** Arguments that came as an object, not as text. */
+  input?: unknown;
+  /** What goes back on the call itself. */
+  extras?: JsonObject | undefined;
+}
+
+type Block = Record<string, unknown>;
+
+/** Adds a streamed piece to a block of reasoning. */
+function extend(block: Block, piece: JsonObject): void {
+  for (const [key, value] of Object.entries(piece)) {
+    const isJoined = ['thinking', 'text', 'summary', 'signature'].includes(key);
+    if (isJoined && typeof value === 'string') block[key] = textOf(block[key]) + value;
+    else block[key] ??= value;
+  }
+}
 
 export class NativeReader {
-  private readonly found = new Map<unknown, { id: string; name: string; args: string }>();
-  private reasoning = '';
+  private readonly exact = new ExactJson();
+  private readonly drafts: Draft[] = [];
+  /** The calls, and Claude's thinking blocks, by the index that their later pieces will bear. */
+  private readonly openCalls = new Map<unknown, Draft>();
+  private readonly thinking = new Map<unknown, Block>();
+  private readonly details: Block[] = [];
+  private readonly reasoning = { reasoning_content: '', reasoning: '' };
 
+  /** `names` are those of the tools that are on. */
   constructor(
     private readonly provider: Provider,
-    readonly names: readonly string[],
+    private readonly names: readonly string[],
   ) {}
 
   /** Takes the data of one event of a stream, or the whole of an answer that is not streamed. */
   read(json: string): void {
-    const data = parseJson(json);
-    const [choice] = listOf(isObject(data) && data.choices);
-    const message = isObject(choice) && (choice.delta ?? choice.message);
-    if (!isObject(message)) return;
-    this.reasoning += textOf(message.reasoning_content);
-    for (const [position, part] of listOf(message.tool_calls).filter(isObject).entries()) {
-      const call = this.found.get(part.index ?? position) ?? { id: '', name: '', args: '' };
-      this.found.set(part.index ?? position, call);
-      call.id ||= textOf(part.id);
-      if (!isObject(part.function)) continue;
-      call.name ||= textOf(part.function.name);
-      call.args += textOf(part.function.arguments);
-    }
+    const data = objectOf(/\d{16}/.test(json) ? this.exact.parse(json) : parseJson(json));
+    const choice = objectOf(listOf(data.choices)[0]);
+    const delta = objectOf(data.delta);
+    // Cohere's whole answer is OpenAI's without the choices.
+    this.readOpenAi(objectOf(choice.delta ?? choice.message ?? data.message));
+    const cohereCall = objectOf(delta.message).tool_calls;
+    if (isObject(cohereCall)) this.readCallPiece(cohereCall, data.index);
+
+    for (const [index, block] of objectsOf(data.content).entries()) this.readClaudeBlock(block, index);
+    if (data.type === 'content_block_start') this.readClaudeBlock(objectOf(data.content_block), data.index);
+    if (data.type === 'content_block_delta') this.readClaudeDelta(delta, data.index);
+
+    const content = data.responseContent ?? objectOf(listOf(data.candidates)[0]).content;
+    for (const part of objectsOf(objectOf(content).parts)) this.readGeminiPart(part);
   }
 
   get calls(): RequestedCall[] {
-    return [...this.found.values()].map(({ id, name, args }) => ({
+    return this.named.map(({ id, name, args, input }) => ({
       id: id || undefined,
-      name,
-      args: args || '{}',
+      name: this.names.find((known) => wireName(known, this.provider) === name) ?? name,
+      args: args.trim() || this.exact.stringify(input ?? {}),
     }));
   }
 
   get echo(): Echo | undefined {
-    return this.reasoning
-      ? { model: this.provider.model, fields: { reasoning_content: this.reasoning } }
-      : undefined;
+    const { reasoning_content, reasoning } = this.reasoning;
+    const { details, provider } = this;
+    const extras = this.named.map((draft) => draft.extras ?? {});
+    const isKept = isBy(provider, 'deepseek', 'moonshot');
+    const fields = { ...(isKept && reasoning_content && { reasoning_content }) };
+    const fresh = {
+      ...(reasoning_content && { reasoning_content }),
+      ...(details.length > 0 ? { reasoning_details: details } : reasoning && { reasoning }),
+      ...(this.thinking.size > 0 && { thinking: [...this.thinking.values()] }),
+      ...(this.named.some((draft) => draft.extras) && { extras }),
+    };
+    if (Object.keys(fresh).length === 0 || BINDS_THINKING.test(provider.model)) return undefined;
+    return { model: addressOf(provider), fields, fresh };
+  }
+
+  private get named(): Draft[] {
+    return this.drafts.filter((draft) => draft.name);
+  }
+
+  private start(index: unknown, fields: Partial<Draft> = {}): Draft {
+    const draft = { id: '', name: '', args: '', ...fields };
+    this.drafts.push(draft);
+    this.openCalls.set(index, draft);
+    return draft;
+  }
+
+  private readOpenAi(message: JsonObject): void {
+    this.reasoning.reasoning_content += textOf(message.reasoning_content);
+    this.reasoning.reasoning += textOf(message.reasoning);
+    for (const detail of objectsOf(message.reasoning_details)) {
+      const last = this.details.at(-1);
+      const goesOn = last && last.type === detail.type && last.index === detail.index;
+      if (goesOn && !last.signature && !last.data) extend(last, detail);
+      else this.details.push({ ...detail });
+    }
+    for (const [position, piece] of objectsOf(message.tool_calls).entries()) {
+      this.readCallPiece(piece, piece.index ?? position);
+    }
+  }
+
+  private readCallPiece(piece: JsonObject, index: unknown): void {
+    const { name, arguments: args } = objectOf(piece.function);
+    const open = this.openCalls.get(index);
+    // Some give all calls one index, and some repeat the id and the name in each piece.
+    const isAnother = (draft: Draft): boolean =>
+      piece.id && draft.id && piece.id !== draft.id
+        ? true
+        : isObject(draft.input ?? parseJson(draft.args)) && (isObject(args) || textOf(args).startsWith('{'));
+    const draft = !open || (name && open.name && isAnother(open)) ? this.start(index) : open;
+    draft.id ||= textOf(piece.id);
+    draft.name ||= textOf(name);
+    if (typeof args === 'string') draft.args += args;
+    else draft.input ??= args;
+    // Gemini's signature, where it is reached as if it were OpenAI.
+    if (piece.extra_content) draft.extras = { extra_content: piece.extra_content };
+  }
+
+  private readClaudeBlock(block: JsonObject, index: unknown): void {
+    const { type, id, name, input } = block;
+    if (type === 'tool_use') this.start(index, { id: textOf(id), name: textOf(name), input });
+    if (type === 'thinking' || type === 'redacted_thinking') this.thinking.set(index, { ...block });
+  }
+
+  private readClaudeDelta(delta: JsonObject, index: unknown): void {
+    const draft = this.openCalls.get(index);
+    if (draft) draft.args += textOf(delta.partial_json);
+    const block = this.thinking.get(index);
+    if (block) extend(block, delta);
+  }
+
+  private readGeminiPart({ functionCall, thoughtSignature: signature }: JsonObject): void {
+    if (!isObject(functionCall)) return;
+    const { id, name, args: input } = functionCall;
+    const extras = signature ? { signature } : undefined;
+    this.start(undefined, { id: textOf(id), name: textOf(name), input, extras });
   }
 }

@@ -1,7 +1,13 @@
 // Writes rounds and requests for a provider that takes native calls.
 import type { JsonObject } from '../../../base/json/values.js';
-import type { Definition, Message, Round } from '../transcript.js';
-import type { Provider } from './provider.js';
+import { listOf } from '../../model/json-value.js';
+import type { Definition, Echo, Message, Round } from '../transcript.js';
+import { IMAGE_CAPTION, lacksThinking, mendHistory } from './history.js';
+import { addressOf, isVia, wireName, type Provider } from './provider.js';
+import { schemaFor } from './schema.js';
+
+/** With thinking on, these refuse a turn whose calls come without it. Later ones think when they see fit. */
+const MUST_THINK = /claude-(3|[a-z]+-4(?!-[6-9]\b))/;
 
 export interface NativeRequest {
   readonly messages: readonly Message[];
@@ -10,34 +16,69 @@ export interface NativeRequest {
   readonly isFollowUp: boolean;
 }
 
-export function nativeMessages(
-  { story, calls, echo, notes = [], images = [] }: Round,
-  provider: Provider,
-): Message[] {
-  const toolCalls = calls.map(({ id, name, args }) => ({
+function echoed(echo: Echo | undefined, provider: Provider): JsonObject {
+  if (echo?.model !== addressOf(provider)) return {};
+  // The fields may come from a stranger's chat file.
+  const { reasoning_content } = echo.fields;
+  return echo.fresh ?? (typeof reasoning_content === 'string' ? { reasoning_content } : {});
+}
+
+/** A round in OpenAI's shape. `nativeBody` fits it to the provider, once its neighbours are known. */
+export function nativeMessages(round: Round, provider: Provider): Message[] {
+  const { story, calls, notes = [], images = [] } = round;
+  const { extras, ...reasoning } = echoed(round.echo, provider);
+  const toolCalls = calls.map(({ id, name, args }, index) => ({
     id,
     type: 'function',
     function: { name, arguments: args },
+    ...(listOf(extras)[index] as JsonObject | undefined),
   }));
-  const reasoning = echo?.model === provider.model ? echo.fields.reasoning_content : undefined;
+  const said = { role: 'assistant', ...(story.trim() && { content: story }) };
+  if (calls.length === 0) return [said, ...notes.map((content) => ({ role: 'user', content }))];
+
+  const results = calls.map(({ id, result }, index) => ({
+    role: 'tool',
+    tool_call_id: id,
+    content: [result.trim() ? result : '[No content]', ...(index === calls.length - 1 ? notes : [])].join(
+      '\n\n',
+    ),
+  }));
   const pictures = images.map((url) => ({ type: 'image_url', image_url: { url } }));
+  const shown = { role: 'user', content: [{ type: 'text', text: IMAGE_CAPTION }, ...pictures] };
   return [
-    { role: 'assistant', content: story, tool_calls: toolCalls, reasoning_content: reasoning },
-    ...calls.map(({ id, result }, index) => ({
-      role: 'tool',
-      tool_call_id: id,
-      content: [result, ...(index === calls.length - 1 ? notes : [])].join('\n\n'),
-    })),
-    ...(pictures.length > 0 ? [{ role: 'user', content: pictures }] : []),
+    { ...said, ...reasoning, tool_calls: toolCalls },
+    ...results,
+    ...(images.length > 0 ? [shown] : []),
   ];
 }
 
-export function nativeBody(template: JsonObject, request: NativeRequest, _provider: Provider): JsonObject {
+/** Whether `tool_choice: "none"` reaches the provider and is obeyed. It keeps the prompt's cache. */
+function takesBan(template: JsonObject, provider: Provider): boolean {
+  const isExcluded = JSON.stringify(template.custom_exclude_body ?? '').includes('tool_choice');
+  return !isExcluded && !isVia(provider, 'cohere', 'ai21', 'zai', 'minimax');
+}
+
+/** The request to SillyTavern's server. `template` is the one that SillyTavern itself would have sent. */
+export function nativeBody(template: JsonObject, request: NativeRequest, provider: Provider): JsonObject {
+  const { tools: _theirs, tool_choice: _choice, ...settings } = template;
+  const { definitions, mayCall, isFollowUp } = request;
+  const hasTools = definitions.length > 0 && (mayCall || takesBan(template, provider));
+  const isMerged = Boolean(template.custom_prompt_post_processing);
+  const messages = mendHistory(request.messages, { hasTools, isMerged }, provider);
+  const tools = definitions.map(({ name, description, parameters }) => ({
+    type: 'function',
+    function: {
+      name: wireName(name, provider),
+      description: description || name,
+      parameters: schemaFor(parameters, provider),
+    },
+  }));
+  const cannotThink = isVia(provider, 'claude') && MUST_THINK.test(provider.model) && lacksThinking(messages);
   return {
-    ...template,
-    messages: request.messages,
-    tools: request.definitions.map((definition) => ({ type: 'function', function: definition })),
-    tool_choice: request.mayCall ? 'auto' : 'none',
-    ...(request.isFollowUp && { assistant_prefill: '' }),
+    ...settings,
+    messages,
+    ...(hasTools && { tools, tool_choice: mayCall ? 'auto' : 'none' }),
+    ...(isFollowUp && 'assistant_prefill' in template && { assistant_prefill: '' }),
+    ...(cannotThink && { reasoning_effort: 'auto' }),
   };
 }
