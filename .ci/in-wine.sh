@@ -11,6 +11,7 @@ windows_node() {
   timeout 300 /usr/lib/wine/wine64 '/mnt/Program Files/nodejs/node.exe' "${@:2}" </tmp/empty >"$1" 2>&1
 }
 
+# shellcheck disable=SC2329 # xargs calls it.
 run_test() {
   local log="/tmp/${1//\//-}.tap" start=$SECONDS
   if windows_node "$log" "$1" && grep -qE '^1\.\.[0-9]+' "$log"; then

@@ -14,10 +14,11 @@ const manifest = { name: 'local-server', version: '1.0.0', type: 'module', bin: 
 writeFileSync(join(folder, 'package.json'), JSON.stringify(manifest));
 writeFileSync(join(folder, 'main.js'), `#!/usr/bin/env node\nimport '${pathToFileURL(MOCK_STDIO).href}';\n`);
 
-const words = ['C:\\我的 笔记', 'two words'];
+const words = ['C:\\我的 笔记', 'two words', 'http://127.0.0.1/?a=1&b=2'];
 const entry = program.entry({
   command: 'npx',
-  args: ['--offline', '-y', './我的 server', ...words],
+  // With --install-links npm copies the package. Wine cannot make the link that it would make otherwise.
+  args: ['--offline', '--install-links', '-y', './我的 server', ...words],
   env: { npm_config_cache: join(program.folder, 'cache'), npm_config_update_notifier: 'false' },
   start: 'always',
 });
