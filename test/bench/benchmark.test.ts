@@ -52,7 +52,7 @@ void t.test('a near miss reads as a miss', async (t) => {
 });
 
 void t.test('bars are drawn to one scale', async (t) => {
-  const ratios = [5, 10].map((value) => ({ label: `<${value}`, value, goal: 6 }));
+  const ratios = [5, 10].map((value) => ({ label: `<${value}`, value, floor: 6 }));
   const svg = chart([{ title: 'Calls', ratios }]);
   const [short, long] = [...svg.matchAll(/width="(\d+)" height="18"/g)].map((match) => Number(match[1]));
   t.equal(long, 2 * short!);

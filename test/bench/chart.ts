@@ -27,26 +27,26 @@ function text(x: number, y: number, words: string, attributes = '') {
 
 export function chart(groups: Group[]): string {
   const all = groups.flatMap(({ ratios }) => ratios);
-  const largest = Math.max(...all.flatMap(({ value, goal }) => [value, goal]));
+  const largest = Math.max(...all.flatMap(({ value, floor }) => [value, floor]));
   const xOf = (ratio: number) => Math.round(BARS_LEFT + (ratio / largest) * BARS_WIDTH);
   const faint = `fill="${COLOURS.faint}"`;
   const title = 'How many times less CPU a call takes in mcp-hub';
   const parts = [
     text(MARGIN, 38, title, 'font-size="18" font-weight="600"'),
-    text(MARGIN, 60, 'Longer is better. A tick marks the goal; an amber bar falls short of it.', faint),
+    text(MARGIN, 60, 'Longer is better. A tick marks the floor; an amber bar falls short of it.', faint),
   ];
   let y = 70;
   for (const group of groups) {
     y += ROW + 4;
     parts.push(text(MARGIN, y, group.title, 'font-weight="600"'));
-    for (const { label, value, goal } of group.ratios) {
+    for (const { label, value, floor } of group.ratios) {
       y += ROW;
-      const fill = value >= goal ? COLOURS.met : COLOURS.missed;
+      const fill = value >= floor ? COLOURS.met : COLOURS.missed;
       parts.push(
         text(BARS_LEFT - 12, y, label, 'text-anchor="end"'),
         `<rect x="${BARS_LEFT}" y="${y - 14}" width="${xOf(value) - BARS_LEFT}" height="18" rx="2" fill="${fill}"/>`,
-        `<rect x="${xOf(goal) - 1}" y="${y - 17}" width="2" height="24"/>`,
-        text(xOf(Math.max(value, goal)) + 10, y, times(value), 'font-weight="600"'),
+        `<rect x="${xOf(floor) - 1}" y="${y - 17}" width="2" height="24"/>`,
+        text(xOf(Math.max(value, floor)) + 10, y, times(value), 'font-weight="600"'),
       );
     }
   }

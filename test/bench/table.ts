@@ -12,7 +12,7 @@ export interface Run extends Scope {
 export interface Ratio {
   label: string;
   value: number;
-  goal: number;
+  floor: number;
 }
 
 export interface Line {

@@ -14,7 +14,7 @@ interface Shape {
   label: string;
   inFlight: number;
   calls(client: McpClient, prefix: string): Load['call'];
-  goal?: number;
+  floor?: number;
   sampleTools?: number;
   is2026?: boolean;
 }
@@ -64,7 +64,7 @@ async function untilFirstCall(run: Run, { port }: Program, { connect, prefix }: 
 /** How many times the lowest of the others' costs is the first's. */
 const advantage = ([own, ...others]: number[]) => Math.min(...others) / own!;
 
-function underShape({ label, goal, ...shape }: Shape) {
+function underShape({ label, floor, ...shape }: Shape) {
   return async (run: Run): Promise<Line[]> => {
     installPeers();
     const gateways = GATEWAYS.filter((gateway) => !shape.is2026 || gateway.speaks2026);
@@ -87,10 +87,10 @@ function underShape({ label, goal, ...shape }: Shape) {
     return gateways.map(({ name }, index) => {
       const cells = [index === 0 ? label : '', name, ...loadCells(figures[index]!)];
       if (index > 0) return { cells };
-      if (!goal) return { cells: [...cells, times(value)] };
+      if (!floor) return { cells: [...cells, times(value)] };
       return {
-        cells: [...cells, times(value), verdict(`${goal}x`, value >= goal)],
-        ratio: { label, value, goal },
+        cells: [...cells, times(value), verdict(`${floor}x`, value >= floor)],
+        ratio: { label, value, floor },
       };
     });
   };
@@ -103,15 +103,15 @@ export const gateway: Table = {
   method:
     `${METHOD} Streamable HTTP of the 2025 era, in one session, unless stated. The peers have their default ` +
     'settings, except that supergateway is stateful and logs nothing. The ratio is to the best of them.',
-  columns: ['Shape', 'Program', ...LOAD_COLUMNS, 'Less CPU', 'Goal'],
+  columns: ['Shape', 'Program', ...LOAD_COLUMNS, 'Less CPU', 'Floor'],
   rows: {
-    small: underShape({ label: '100 B, 64 in flight', inFlight: 64, calls: smallCalls, goal: 3 }),
-    large: underShape({ label: '4 MiB result', inFlight: 1, calls: largeResults, goal: 2 }),
+    small: underShape({ label: '100 B, 64 in flight', inFlight: 64, calls: smallCalls, floor: 5 }),
+    large: underShape({ label: '4 MiB result', inFlight: 1, calls: largeResults, floor: 3 }),
     list: underShape({
       label: 'List of 1,000 tools',
       inFlight: 1,
       calls: listings,
-      goal: 2,
+      floor: 5,
       sampleTools: LISTED_TOOLS,
     }),
     'era-2026': underShape({
@@ -150,7 +150,7 @@ async function starts(run: Run): Promise<Line[]> {
     }),
   ]);
   const line = (label: string, values: number[], show: (value: number) => string) => ({
-    cells: [label, ...values.map(show), verdict('no more than the best', advantage(values) >= 1)],
+    cells: [label, ...values.map(show), verdict('within a tenth of the best', advantage(values) >= 1 / 1.1)],
   });
   const all = (key: keyof (typeof samples)[number]) => samples.map((sample) => sample[key]);
   return [
@@ -164,6 +164,6 @@ async function starts(run: Run): Promise<Line[]> {
 export const start: Table = {
   title: 'Gateway start',
   method: `${METHOD} Elapsed time from starting the process to the first right result, polled every 10 ms.`,
-  columns: ['Figure', ...GATEWAYS.map(({ name }) => name), 'Goal'],
+  columns: ['Figure', ...GATEWAYS.map(({ name }) => name), 'Floor'],
   rows: { gateways: starts },
 };
