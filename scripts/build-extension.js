@@ -8,6 +8,8 @@ import { build, transform } from 'esbuild';
 /** For all that one user loads: the script, the styles and a language. */
 const MAX_BYTES = 200_000;
 
+const NOTICES = 'licences.txt';
+
 const root = fileURLToPath(new URL('..', import.meta.url));
 const sources = join(root, 'src/extension');
 const { values: options } = parseArgs({
@@ -21,8 +23,8 @@ const filesIn = (folder, ending) =>
     .map((path) => path.replaceAll('\\', '/'))
     .sort();
 
-async function script() {
-  const { outputFiles } = await build({
+function bundle() {
+  return build({
     absWorkingDir: root,
     entryPoints: ['src/extension/main.ts'],
     bundle: true,
@@ -31,8 +33,24 @@ async function script() {
     target: 'es2022',
     charset: 'utf8',
     write: false,
+    metafile: true,
+    legalComments: 'none',
+    banner: { js: `// The licences of the libraries in this file are in ${NOTICES}.` },
   });
-  return outputFiles[0].text;
+}
+
+/** The licence of each library that has code in the bundle. */
+function notices({ inputs }) {
+  const folders = Object.keys(inputs).flatMap(
+    (path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],
+  );
+  const texts = [...new Set(folders)].sort().map((folder) => {
+    const { name, version } = JSON.parse(read(root, folder, 'package.json'));
+    const file = readdirSync(join(root, folder)).find((entry) => /^licen[cs]e/i.test(entry));
+    if (!file) fail(`${name} comes without a licence file, so it cannot go into the extension.`);
+    return `${name} ${version}\n\n${read(root, folder, file).replaceAll('\r', '').trim()}\n`;
+  });
+  return texts.join(`\n${'-'.repeat(80)}\n\n`);
 }
 
 async function styles() {
@@ -40,17 +58,14 @@ async function styles() {
   return (await transform(sheets.join('\n'), { loader: 'css', minify: true, target: 'safari15' })).code;
 }
 
-/** As `t` looks it up: marked, since SillyTavern keeps all translations in one table, and short, to save bytes. */
-const keyOf = (english) => `mcp:${english.slice(0, 20)}${english.length}`;
-
+/** Each key is marked as `t` looks it up. */
 function languages() {
   const folder = join(sources, 'i18n');
   return filesIn(folder, '.json').map((name) => {
-    const table = {};
-    for (const [english, translated] of Object.entries(JSON.parse(read(folder, name)))) {
-      if (table[keyOf(english)]) fail(`Another text has the start and length of "${english}". Reword one.`);
-      table[keyOf(english)] = translated;
-    }
+    const texts = Object.entries(JSON.parse(read(folder, name)));
+    const table = Object.fromEntries(
+      texts.map(([english, translated]) => [`mcp-hub:${english}`, translated]),
+    );
     return [name, `${JSON.stringify(table)}\n`];
   });
 }
@@ -60,12 +75,13 @@ function fail(message) {
   process.exit(1);
 }
 
+const { outputFiles, metafile } = await bundle();
 const code = [
-  ['main.js', await script()],
+  ['main.js', outputFiles[0].text],
   ['style.css', await styles()],
 ];
 const translations = languages();
-const files = new Map([...code, ...translations]);
+const files = new Map([...code, ...translations, [NOTICES, notices(metafile)]]);
 
 const sizeOf = ([, text]) => Buffer.byteLength(text);
 const bytes = code.reduce((sum, file) => sum + sizeOf(file), Math.max(...translations.map(sizeOf)));

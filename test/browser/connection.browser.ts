@@ -9,7 +9,7 @@ import { startHub, temporaryFolder } from '../support/hub.js';
 import { freePort } from '../support/ports.js';
 import { eventually } from '../support/wait.js';
 import { listen } from './support/listen.js';
-import { openSection, press, shows } from './support/panel.js';
+import { openSection, openTool, press, shows, stopsShowing } from './support/panel.js';
 import { startStage } from './support/stage.js';
 
 const home = temporaryFolder(t);
@@ -29,6 +29,20 @@ async function typeAddress(address: string) {
   await page.keyboard.press('Enter');
 }
 
+await t.test(
+  'a code typed as the address is turned away, and the address comes after the code',
+  async (t) => {
+    await tab.openPanel();
+    const topOf = async (label: string) => (await panel.getByLabel(label).boundingBox())!.y;
+    t.ok((await topOf('Pairing code')) < (await topOf('Hub address')));
+    await typeAddress(printedCodes()[0]);
+    await shows(panel, 'type it under “Pairing code”');
+    t.equal(await panel.getAttribute('data-state'), 'unpaired');
+    await typeAddress('');
+    await stopsShowing(panel, 'type it under');
+  },
+);
+
 await t.test('from install to a tool call: the code, then one button', async (t) => {
   await tab.openPanel();
   await shows(panel, 'This browser is not paired');
@@ -37,6 +51,7 @@ await t.test('from install to a tool call: the code, then one button', async (t)
   await shows(panel, 'That code is wrong, used or too old');
 
   await panel.getByLabel('Pairing code').fill(` ${printedCodes()[0].toLowerCase()} `);
+  await stopsShowing(panel, 'That code is wrong');
   await page.keyboard.press('Enter');
   await shows(panel, 'Connected · 1 client');
   await press(panel, 'Turn on function calling');
@@ -102,13 +117,32 @@ await t.test('it says when the hub is not running, and reconnects by itself', as
   await tab.untilState('connected');
 });
 
-await t.test('when its token is refused it offers pairing, and has a new code printed', async (t) => {
+await t.test('a paused hub is not called connected, and its calls outlast the pause', async (t) => {
+  const provider = await hub.member([]);
+  await provider.provide('patient');
+  const patient = await openTool(panel, 'patient');
+  await press(patient, 'Run');
+  const { executionId } = (await provider.next('execute_tool')).data;
+  hub.process.kill('SIGSTOP');
+  try {
+    await shows(panel, 'The hub has stopped answering');
+    t.equal(await panel.getByRole('status').innerText(), 'Not answering');
+  } finally {
+    hub.process.kill('SIGCONT');
+  }
+  await tab.untilState('connected');
+  provider.send('tool_execution_completed', { executionId, result: 'Worth the wait' });
+  await t.resolves(shows(patient, 'Worth the wait'));
+  provider.socket.close();
+});
+
+await t.test('when its token is refused it offers pairing, and has a code printed unasked', async (t) => {
+  t.same(printedCodes(), [], 'a hub that has paired once starts without one');
   await hub.cli(['token', '--rotate']);
-  await tab.untilState('unpaired');
-  const before = printedCodes().length;
+  await shows(panel, 'type the code from the hub’s window');
+  await eventually(() => printedCodes().length > 0);
   await press(panel, 'Print a new code');
   await shows(panel, 'Look in the hub’s window');
-  await eventually(() => printedCodes().length > before);
   await panel.getByLabel('Pairing code').fill(printedCodes().at(-1));
   await press(panel, 'Pair');
   await t.resolves(tab.untilState('connected'));
@@ -133,19 +167,23 @@ await t.test('it sets the log level and the port, and follows the hub there', as
   await tab.untilState('unpaired');
   await tab.pair(hub);
   const settings = await openSection(panel, 'Hub settings');
-  await settings.getByLabel('Log level').selectOption('debug');
-  await shows(settings, 'Saved.');
-
   await settings.getByLabel('Port').fill(String(tavern.port));
+  await settings.getByLabel('Log level').selectOption('debug');
+  await shows(settings, 'Log level saved.');
+  const portForm = settings.locator('form');
+  t.notMatch(await portForm.innerText(), /saved/i, 'a port that was only typed');
+  await shows(portForm, `The hub is still on port ${hub.port}.`);
+
   await press(settings, 'Apply');
   await shows(settings, 'already in use');
   const port = await freePort();
   await settings.getByLabel('Port').fill(String(port));
+  await stopsShowing(settings, 'already in use');
   await press(settings, 'Apply');
   await eventually(
     async () => (await panel.getByLabel('Hub address').inputValue()) === `ws://localhost:${port}`,
   );
-  await shows(settings, 'Saved.');
+  await shows(portForm, 'Port saved.');
   fits(t, JSON.parse(readFileSync(join(home, 'config.json'), 'utf8')), { port, logLevel: 'debug' });
 
   await hub.stop();
@@ -165,6 +203,7 @@ await t.test('it gives a code for another device, which pairs from a plain-http 
   await phone.panel.getByLabel('Hub address').fill(`hub.test:${hub.port}`);
   await press(phone.panel, 'Pair');
   await t.resolves(phone.untilState('connected'));
+  await t.resolves(stopsShowing(panel, code), 'the used code goes');
   await phone.page.context().close();
 });
 
@@ -174,8 +213,15 @@ await t.test('"Forget this hub" removes the token, in every tab', async (t) => {
   await tab.untilState('connected');
   const other = await tab.duplicate();
   await other.untilState('connected');
+  await (await hub.member([])).call('current_time');
+  await panel.locator('.mcp-hub-execution').first().waitFor();
+  page.once('dialog', (dialog) => void dialog.dismiss());
+  await press(panel, 'Forget this hub');
+  t.equal(await panel.getAttribute('data-state'), 'connected', 'one tap forgets nothing');
+  page.once('dialog', (dialog) => void dialog.accept());
   await press(panel, 'Forget this hub');
   await tab.untilState('unpaired');
+  t.equal(await panel.locator('.mcp-hub-execution').count(), 0, 'its calls go with it');
   await other.untilState('unpaired');
   await other.page.close();
   const { tokens } = JSON.parse(await page.evaluate(() => localStorage.getItem('mcp-hub')!));

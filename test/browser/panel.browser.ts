@@ -4,7 +4,15 @@ import { packagePath } from '../../src/base/package.js';
 import { containing, fits } from '../support/fits.js';
 import { temporaryFolder } from '../support/hub.js';
 import { eventually } from '../support/wait.js';
-import { EVERYTHING_SERVER, expand, openSection, openTool, press, shows } from './support/panel.js';
+import {
+  EVERYTHING_SERVER,
+  expand,
+  openSection,
+  openTool,
+  press,
+  shows,
+  stopsShowing,
+} from './support/panel.js';
 import { startStage } from './support/stage.js';
 
 const HTML = '<img src=x onerror="window.ran=true">';
@@ -36,7 +44,9 @@ await t.test('tools show their token cost and schema, and can be searched', asyn
   const dice = await openTool(panel, 'roll_dice');
   await shows(dice, /^\d+ tokens$/);
   await dice.getByText('Schema').click();
-  fits(t, JSON.parse(await dice.locator('pre').innerText()), { properties: { notation: {} } });
+  fits(t, JSON.parse(await dice.locator('pre').innerText()), {
+    properties: { notation: { type: 'string' } },
+  });
   await search.fill('DICE');
   await eventually(async () => (await listed()) === 'roll_dice');
   await search.fill('nothing like it');
@@ -101,7 +111,13 @@ await t.test("anyone's call shows with progress and arguments, and can be cancel
   await press(row, 'Cancel');
   t.equal((await call).error.code, 'CANCELLED');
   await provider.next('cancel_execution');
-  await shows(row, /^Failed · [\d.]+ m?s$/);
+  await shows(row, /^Cancelled · [\d.]+ m?s$/);
+  t.match(await row.locator('time').innerText(), /^\d+:\d\d:\d\d/);
+});
+
+await t.test("another client's refused call shows at once", async (t) => {
+  await caller.call('misspelt');
+  await t.resolves(shows(execution('misspelt'), 'There is no tool named'));
 });
 
 await t.test('large integers keep their digits, for the model and in the panel', async (t) => {
@@ -182,6 +198,7 @@ await t.test('a server is added with JSON and a code, then switched, restarted a
   const [everything, typo] = ['everything', 'typo'].map((name) =>
     servers.getByRole('group', { name, exact: true }),
   );
+  await shows(servers, 'Added everything, typo.');
   await shows(everything!, /Ready · \d+ tools/);
   await t.resolves(shows(typo!, 'mcp-hub-no-such-program'), 'the cause is shown');
   const image = await openTool(panel, 'everything__get-tiny-image');
@@ -198,7 +215,16 @@ await t.test('a server is added with JSON and a code, then switched, restarted a
   page.once('dialog', (dialog) => void dialog.accept());
   await press(typo!, 'Remove');
   await typo!.waitFor({ state: 'detached' });
+  await t.resolves(stopsShowing(servers, 'Added'));
   fits(t, (await watcher.request('list_servers')).data.servers, [{ name: 'everything', state: 'disabled' }]);
+});
+
+await t.test('a complaint about a taken name goes when that server does', async (t) => {
+  await panel.getByLabel('Server JSON').fill(JSON.stringify({ everything: EVERYTHING_SERVER }));
+  await press(panel, 'Add server');
+  await shows(panel, 'already a server named');
+  await caller.request('remove_server', { name: 'everything' });
+  await t.resolves(stopsShowing(panel, 'already a server named'));
 });
 
 await t.test('it works by keyboard, and every control has a name', async (t) => {

@@ -11,6 +11,7 @@ import { Peer } from '../support/peer.js';
 import { isRunning } from '../support/processes.js';
 import { eventually } from '../support/wait.js';
 import { launchBrowser } from './support/browser.js';
+import { shows } from './support/panel.js';
 import { startSillyTavern } from './support/sillytavern.js';
 
 /** SillyTavern's web server times a connection out within 90 s if it still takes it for HTTP. */
@@ -106,4 +107,10 @@ await t.test('the hub stops with SillyTavern', async (t) => {
   await eventually(() => !isRunning(hub.parentPid()));
   t.notOk(isRunning(hub.pid()));
   t.notOk(existsSync(join(home, 'address')), 'cleanly');
+});
+
+await t.test('with SillyTavern gone, the panel does not say to start the hub', async (t) => {
+  await tab.openPanel();
+  await shows(tab.panel, 'SillyTavern does not answer');
+  t.notMatch(await tab.panel.innerText(), /hub is not running/);
 });

@@ -5,8 +5,18 @@ export const DEFAULT_ADDRESS = `ws://localhost:${DEFAULT_PORT}`;
 const RELAY_PATH = '/api/plugins/mcp-hub';
 const RELAY_TIMEOUT_MS = 15_000;
 
+/** Without its dash and in small letters, a code cannot be told from a name such as "myserver". */
+const PAIRING_CODE = /^([a-hj-np-zA-HJ-NP-Z2-9]{4}[- ][a-hj-np-zA-HJ-NP-Z2-9]{4}|[A-HJ-NP-Z2-9]{8})$/;
+
 /** One spelling for each hub, since a token is kept under its hub's address. */
 export function parseAddress(typed: string): string {
+  if (PAIRING_CODE.test(typed.trim())) {
+    throw new Error(
+      t(
+        'That looks like a code: type it under “Pairing code”. If it is a computer’s name, add the port, as in :5005.',
+      ),
+    );
+  }
   // A URL would read a port alone as an IP address.
   const text = typed.trim().replace(/^:?(?=\d+$)/, 'localhost:');
   const hasScheme = text.includes('://');

@@ -3,13 +3,24 @@ import { CloseCode } from '../../protocol/errors.js';
 import { ClientError, HubClient, pairingProtocols, tokenProtocols } from '../../protocol/hub-client.js';
 import { BROADCAST_TYPES, type HubMessages, type HubStatus, type ToolInfo } from '../../protocol/messages.js';
 import { t } from '../i18n/translate.js';
-import { addressAfterMove, DEFAULT_ADDRESS, findRelay, isBlockedByHttps, parseAddress, whyNoAnswer, type Relay } from './address.js';
+import {
+  addressAfterMove,
+  DEFAULT_ADDRESS,
+  findRelay,
+  isBlockedByHttps,
+  parseAddress,
+  whyNoAnswer,
+  type Relay,
+} from './address.js';
 import { Catalog } from './catalog.js';
-import { keepExactNumbers } from './exact-numbers.js';
+import { keepExactNumbers, watchSilence } from './listening.js';
 import { readSaved, save, saveToken, STORAGE_KEY } from './saved.js';
 
-/** `insecure`: the page is https, and the browser will not open the hub's ws:// address. */
-export type ConnectionState = 'connecting' | 'connected' | 'unpaired' | 'offline' | 'insecure';
+/**
+ * `silent`: the connection is open, but the hub has stopped answering.
+ * `insecure`: the page is https, and the browser will not open the hub's ws:// address.
+ */
+export type ConnectionState = 'connecting' | 'connected' | 'silent' | 'unpaired' | 'offline' | 'insecure';
 
 const FIRST_RETRY_MS = 500;
 const SLOWEST_RETRY_MS = 5000;
@@ -20,10 +31,10 @@ const isRefusal = (error: unknown): boolean => error instanceof ClientError && e
 export class HubConnection {
   state: ConnectionState = 'connecting';
   address = DEFAULT_ADDRESS;
-  /** These two are set only while connected. */
+  /** These two are set only while the connection is open. */
   client: HubClient | undefined;
   status: HubStatus | undefined;
-  /** Of the state, the address or the status. */
+  /** When `state`, `address` or `status` has changed. */
   readonly changed: Emitter = new Emitter();
   /** Once for each connection made. */
   readonly connected = new Emitter<HubClient>();
@@ -34,6 +45,7 @@ export class HubConnection {
 
   private readonly attachments: ((client: HubClient) => void)[] = [];
   private relay: Relay | undefined;
+  private isSillyTavernAway = false;
   /** The connection in use or being opened. What an earlier one reports is ignored. */
   private current: HubClient | undefined;
   private token: string | undefined;
@@ -46,7 +58,7 @@ export class HubConnection {
     addEventListener('storage', ({ key }) => {
       if (key !== STORAGE_KEY) return;
       const { address = this.address, tokens } = readSaved();
-      if (this.state !== 'connected' || tokens[address] !== this.token) void this.connect();
+      if (!this.client || tokens[address] !== this.token) void this.connect();
     });
     // Phones freeze the timers of a page in the background.
     document.addEventListener('visibilitychange', () => {
@@ -68,8 +80,10 @@ export class HubConnection {
       case 'connecting':
         return t('Connecting to the hub…');
       case 'unpaired':
+        return t('This browser is not paired: pair it under Extensions > MCP Hub.');
+      case 'silent':
         return t(
-          'This browser is not paired: type the code from the hub’s window under Extensions > MCP Hub.',
+          'The hub has stopped answering. If it is paused or its computer is asleep, wake it; if not, restart it.',
         );
       default:
         return this.whyUnreachable();
@@ -104,7 +118,7 @@ export class HubConnection {
 
   async pair(code: string): Promise<void> {
     if (!/[a-z0-9]/i.test(code)) throw new Error(t('Type the code that the hub’s window shows.'));
-    const { address, token } = await this.knock(pairingProtocols(code));
+    const { address, token } = await this.askOnce(pairingProtocols(code));
     if (!token) throw new Error(t('That code is wrong, used or too old. Press “Print a new code”.'));
     saveToken(address, token);
     await this.connect();
@@ -112,7 +126,7 @@ export class HubConnection {
 
   /** Has the hub print a pairing code on its console. */
   async requestCode(): Promise<void> {
-    await this.knock(pairingProtocols());
+    await this.askOnce(pairingProtocols());
   }
 
   /** Forgets the token in this browser. */
@@ -122,11 +136,19 @@ export class HubConnection {
   }
 
   private whyUnreachable(): string {
-    return this.relay?.problem ?? whyNoAnswer(this.address, location);
+    if (this.isSillyTavernAway)
+      return t('SillyTavern does not answer. Check that it is running and that this device is online.');
+    if (!this.relay) return whyNoAnswer(this.address, location);
+    return (
+      this.relay.problem ??
+      t(
+        'The hub cannot be reached through SillyTavern. Look in SillyTavern’s window. If it is behind a proxy, let that pass WebSockets.',
+      )
+    );
   }
 
   /** A connection made only for the hub's first answer. A refusal is an answer without a token. */
-  private async knock(protocols: string[]): Promise<{ address: string; token?: string | undefined }> {
+  private async askOnce(protocols: string[]): Promise<{ address: string; token?: string | undefined }> {
     let address = this.address;
     try {
       address = await this.locate();
@@ -141,7 +163,13 @@ export class HubConnection {
   }
 
   private async locate(): Promise<string> {
-    const relay = this.typedAddress ? undefined : await findRelay();
+    const relay = this.typedAddress
+      ? undefined
+      : await findRelay().catch((error: unknown) => {
+          this.isSillyTavernAway = !this.typedAddress;
+          throw error;
+        });
+    this.isSillyTavernAway = false;
     // Read after the wait, in which the user may have typed one.
     const { address } = readSaved();
     this.relay = address ? undefined : relay;
@@ -156,7 +184,7 @@ export class HubConnection {
     if (!address) return this.lose(false);
     this.address = address;
     if (isBlockedByHttps(address, location.protocol)) return this.drop('insecure');
-    this.drop(this.state === 'connected' ? 'connecting' : this.state);
+    this.drop(this.client ? 'connecting' : this.state);
 
     const token = (this.token = readSaved().tokens[address]);
     let client: HubClient | undefined;
@@ -189,6 +217,12 @@ export class HubConnection {
     this.connected.emit(client);
     this.changed.emit();
     void client.closed.then(({ code }) => client === this.current && this.lose(code === CloseCode.Refused));
+    watchSilence(client, (verdict) => {
+      if (client !== this.current) return;
+      if (verdict === 'gone') return this.lose(false);
+      this.state = verdict;
+      this.changed.emit();
+    });
   }
 
   /** The open connection outlives a port change, so only the address for the next one changes. */

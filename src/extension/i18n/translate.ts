@@ -11,7 +11,7 @@ let translator: Translator | undefined;
  */
 export function t(english: string, values: Readonly<Record<string, string | number>> = {}): string {
   translator ??= (globalThis as { SillyTavern?: { getContext(): Translator } }).SillyTavern?.getContext();
-  // The same key as in scripts/build-extension.js.
-  const text = translator?.translate(english, `mcp:${english.slice(0, 20)}${english.length}`) ?? english;
+  // SillyTavern keeps all translations in one table, so the build marks the keys of these.
+  const text = translator?.translate(english, `mcp-hub:${english}`) ?? english;
   return text.replace(/\{(\w+)\}/g, (placeholder, name: string) => String(values[name] ?? placeholder));
 }

@@ -46,7 +46,7 @@ export function checkedJson(name: string, text: string): string {
 }
 
 /** An empty answer leaves its argument out, unless that is required text. */
-export function argumentsJson(answers: readonly (readonly [ArgumentField, string])[]): string {
+export function jsonFromFields(answers: readonly (readonly [ArgumentField, string])[]): string {
   const members = answers.flatMap(([{ name, kind, isRequired }, typed]) => {
     if (kind === 'text' ? !typed && !isRequired : !typed.trim()) return [];
     const isText = kind === 'text' || (kind === 'any' && parseJson(typed) === undefined);

@@ -23,7 +23,10 @@ export class Pairing {
     private readonly token: Token,
     private readonly log: Log,
   ) {
-    token.rotated.listen(() => (this.codes = []));
+    token.rotated.listen(() => {
+      this.codes = [];
+      this.lastRequestAt = -Infinity;
+    });
   }
 
   issue(): string {
@@ -54,6 +57,8 @@ export class Pairing {
     if (index >= 0) {
       this.codes.splice(index, 1);
       this.usedCodes++;
+      // The code that was just printed may be this one, so the next browser must not be sent to read it.
+      this.lastRequestAt = -Infinity;
       this.rememberPaired();
     } else if (this.codes.length > 0 && ++this.wrongCodes >= MAX_WRONG_CODES) {
       this.codes = [];

@@ -11,14 +11,16 @@ import { listen } from './listen.js';
 import { Tab } from './tab.js';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'chrome.exe'];
-const PATIENCE_MS = 60_000;
+export const PATIENCE_MS = 60_000;
 
-function findChromium(): string {
+/** The path in `variable`, or else the first of `names` on the PATH. The first name is Debian's package. */
+export function findBrowser(variable: string, names: string[]): string {
   const folders = process.env.PATH?.split(delimiter) ?? [];
-  const onPath = NAMES.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
-  const path = process.env.CHROMIUM ?? onPath;
-  if (!path) throw new Error('Chromium was not found. Install it, or put its path in the variable CHROMIUM.');
-  return path;
+  const onPath = names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+  const path = process.env[variable] ?? onPath;
+  if (path) return path;
+  const remedy = `Install it (on Debian: apt-get install ${names[0]}), or put its path in the variable ${variable}.`;
+  throw new Error(`${names[0]} was not found. ${remedy}`);
 }
 
 export interface TestBrowser {
@@ -41,7 +43,7 @@ export async function launchBrowser(scope: Scope): Promise<TestBrowser> {
   ];
   const playwright: typeof Playwright = createRequire(packagePath('test/browser/'))('playwright-core');
   const chromium = await playwright.chromium.launch({
-    executablePath: findChromium(),
+    executablePath: findBrowser('CHROMIUM', NAMES),
     args: ['--no-proxy-server', `--host-resolver-rules=${rules.join(', ')}`],
   });
   scope.teardown(() => chromium.close());

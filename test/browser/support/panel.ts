@@ -13,6 +13,10 @@ export const press = (within: Locator, name: string) =>
 export const shows = (within: Locator, text: string | RegExp) =>
   within.getByText(text).filter({ visible: true }).first().waitFor();
 
+/** Waits until the text is nowhere to be seen. */
+export const stopsShowing = (within: Locator, text: string | RegExp) =>
+  within.getByText(text).filter({ visible: true }).first().waitFor({ state: 'detached' });
+
 /** Opens a `details` element, and returns it. */
 export async function expand(details: Locator): Promise<Locator> {
   if ((await details.getAttribute('open')) === null) await details.locator('> summary').click();

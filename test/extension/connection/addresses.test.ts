@@ -1,3 +1,4 @@
+import assert from 'node:assert';
 import fc from 'fast-check';
 import t from 'tap';
 import {
@@ -34,6 +35,21 @@ await t.test('an address is read as people type it', async (t) => {
     t.throws(() => parseAddress(typed), /not a hub address/, typed);
   }
 });
+
+await t.test(
+  'a pairing code is no address, and a name that looks like one works with its port',
+  async (t) => {
+    fc.assert(
+      fc.property(fc.stringMatching(/^[A-HJ-NP-Z2-9]{4}-[A-HJ-NP-Z2-9]{4}$/), (code) => {
+        for (const typed of [code, ` ${code.toLowerCase()} `, code.replace('-', ' '), code.replace('-', '')])
+          assert.throws(() => parseAddress(typed), /looks like a code/);
+      }),
+      { seed: 1 },
+    );
+    t.equal(parseAddress('game-desk:5005'), 'ws://game-desk:5005');
+    t.equal(parseAddress('myserver'), 'ws://myserver:5005');
+  },
+);
 
 await t.test('a saved address reads as itself', async (t) => {
   const isStable = (url: string) => parseAddress(parseAddress(url)) === parseAddress(url);

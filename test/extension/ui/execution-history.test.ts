@@ -26,6 +26,29 @@ await t.test('large results push out older ones, and the newest stays', async (t
   t.same(ids(log), ['huge']);
 });
 
+await t.test(
+  'a recorded call keeps its time, and tells a cancel and a refusal from an earlier call',
+  async (t) => {
+    const log = new ExecutionLog();
+    run(log, 'reused');
+    const record = {
+      name: 'tool',
+      status: 'failed',
+      startedAt: 7,
+      durationMs: 5,
+      argsPreview: '{}',
+    } as const;
+    log.merge([
+      { ...record, executionId: 'stopped', error: { code: 'CANCELLED', message: 'Cancelled.' } },
+      { ...record, executionId: 'reused', error: { code: 'INVALID_ARGUMENTS', message: 'Wrong.' } },
+    ]);
+    fits(t, log.list(), [
+      { status: 'failed', error: 'Wrong.' },
+      { status: 'cancelled', startedAt: 7 },
+    ]);
+  },
+);
+
 await t.test("the hub's record fills in what was missed, and leaves whole results alone", async (t) => {
   const log = new ExecutionLog();
   run(log, 'heard');

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import t from 'tap';
-import { argumentFields, argumentsJson } from '../../../src/extension/ui/argument-fields.js';
+import { argumentFields, jsonFromFields } from '../../../src/extension/ui/argument-fields.js';
 
 function jsonFor(schema: unknown, typed: string, required: string[] = []) {
   const [field] = argumentFields({ properties: { a: schema }, required });
-  return argumentsJson([[field!, typed]]);
+  return jsonFromFields([[field!, typed]]);
 }
 
 await t.test('text arrives as typed, whatever it looks like', async (t) => {

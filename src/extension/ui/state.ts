@@ -1,0 +1,157 @@
+// All that the panel shows, as signals.
+import { computed, effect, signal, type ReadonlySignal } from '@preact/signals';
+import { createContext } from 'preact';
+import { useContext } from 'preact/hooks';
+import { batched } from '../../base/async.js';
+import { Emitter } from '../../base/emitter.js';
+import type { ServerStatus, ToolInfo } from '../../protocol/messages.js';
+import type { HubConnection } from '../connection/hub-connection.js';
+import {
+  findObstacle,
+  isSwitchedOff,
+  turnOnFunctionCalling,
+  watchObstacle,
+} from '../sillytavern/function-calling.js';
+import type { ChatTools } from '../start.js';
+import { MAX_TOOLS } from '../tools/offer.js';
+import { ExecutionLog } from './execution-log.js';
+import { fullName } from './tool-names.js';
+
+/** Calls may come by the thousand. */
+const CALLS_REFRESH_MS = 100;
+
+/** A signal of what `read` gives. It is read anew after each of `changes`, once somebody looks. */
+export function signalOf<Value>(read: () => Value, ...changes: Emitter[]): ReadonlySignal<Value> {
+  const version = signal(0);
+  for (const change of changes) change.listen(() => (version.value = version.peek() + 1));
+  return computed(() => (void version.value, read()));
+}
+
+type Link = Pick<HubConnection, 'state' | 'address' | 'typedAddress' | 'client' | 'status' | 'problem'>;
+
+interface Obstacle {
+  readonly message: string | undefined;
+  /** Set if one press removes it. */
+  readonly turnOn: (() => void) | undefined;
+}
+
+interface Offered {
+  /** The tools that are on and yet not sent, each with the reason. */
+  readonly leftOut: ReadonlyMap<string, string>;
+  readonly mostTools: number;
+  readonly tokenCost: (tool: ToolInfo) => Promise<number>;
+}
+
+export class PanelState {
+  /** False while either of the drawers around the panel is closed. */
+  readonly isShown = signal(false);
+  readonly servers = signal<readonly ServerStatus[]>([]);
+  /** What was typed under "New server". It is kept here to outlast a lost connection. */
+  readonly serverJson = signal('');
+  readonly link: ReadonlySignal<Link>;
+  readonly obstacle: ReadonlySignal<Obstacle>;
+  readonly tools: ReadonlySignal<readonly ToolInfo[]>;
+  readonly offered: ReadonlySignal<Offered>;
+  /** The object changes whenever a switch or the open chat does. */
+  readonly switches: ReadonlySignal<{ toolSets: ChatTools['toolSets'] }>;
+  readonly approvals: ReadonlySignal<ReturnType<ChatTools['approvals']['list']>>;
+  readonly executions: ReadonlySignal<ReturnType<ExecutionLog['list']>>;
+
+  constructor(
+    readonly connection: HubConnection,
+    readonly chat: ChatTools,
+  ) {
+    const { offer, toolSets, approvals } = chat;
+    this.link = signalOf(() => {
+      const { state, address, typedAddress, client, status, problem } = connection;
+      return { state, address, typedAddress, client, status, problem };
+    }, connection.changed);
+
+    const settingsChanged = new Emitter();
+    watchObstacle(() => settingsChanged.emit());
+    this.obstacle = this.whileShown(
+      () => ({ message: findObstacle(), turnOn: isSwitchedOff() ? turnOnFunctionCalling : undefined }),
+      settingsChanged,
+      connection.changed,
+    );
+
+    const tokenCost = offer.tokenCost.bind(offer);
+    this.offered = this.whileShown(
+      () => ({ leftOut: offer.leftOut, mostTools: MAX_TOOLS, tokenCost }),
+      offer.changed,
+    );
+    this.tools = this.whileShown(() => [...connection.tools.values()], connection.toolsChanged);
+    this.switches = this.whileShown(() => ({ toolSets }), toolSets.changed);
+    this.approvals = this.whileShown(() => [...approvals.list()], approvals.changed);
+    this.executions = this.followCalls();
+    this.followServers();
+  }
+
+  /** For a tool of which only the hub's name is at hand. */
+  readonly nameOf = (name: string): string => {
+    const tool = this.connection.tools.get(name);
+    return tool ? fullName(tool) : name;
+  };
+
+  /** Like `signalOf`, but it rests while the panel is closed, which so costs nothing. */
+  private whileShown<Value>(read: () => Value, ...changes: Emitter[]): ReadonlySignal<Value> {
+    const current = signalOf(read, ...changes);
+    let last: Value | undefined;
+    return computed(() => (last = this.isShown.value ? current.value : (last ?? current.peek())));
+  }
+
+  private followServers(): void {
+    const { connection } = this;
+    for (const type of ['servers', 'servers_changed'] as const) {
+      connection.on(type, ({ servers }) => (this.servers.value = servers));
+    }
+    connection.connected.listen((client) => void client.request('list_servers', {}).catch(() => {}));
+  }
+
+  private followCalls(): PanelState['executions'] {
+    const { connection, nameOf } = this;
+    const log = new ExecutionLog();
+    const changed = new Emitter();
+    const announceSoon = batched(CALLS_REFRESH_MS, () => changed.emit());
+    const follow: HubConnection['on'] = (type, listener) =>
+      connection.on(type, (data, text) => {
+        listener(data, text);
+        announceSoon();
+      });
+    follow('calls', ({ calls }) => log.merge(calls.map((call) => ({ ...call, name: nameOf(call.name) }))));
+    follow('tool_execution_started', (call, text) =>
+      log.start({ ...call, name: nameOf(call.name) }, text.length),
+    );
+    follow('tool_execution_status', (status) => log.progress(status));
+    follow('tool_execution_completed', ({ executionId, result }, text) =>
+      log.end(executionId, { status: 'success', result }, text.length),
+    );
+    follow('tool_execution_failed', ({ executionId, error }, text) =>
+      log.fail(executionId, error, text.length),
+    );
+
+    let lastAddress = connection.address;
+    connection.changed.listen(() => {
+      const { state, status, address } = connection;
+      if (!status) {
+        if (state === 'unpaired' || address !== lastAddress) log.clear();
+        else log.loseRunning();
+        changed.emit();
+      }
+      lastAddress = address;
+    });
+
+    // Only the hub's record has the calls that it refused, and those from before this connection.
+    const client = computed(() => (this.isShown.value ? this.link.value.client : undefined));
+    const callsRefused = computed(() => this.link.value.status?.callsRefused);
+    effect(() => {
+      void callsRefused.value;
+      client.value?.request('list_calls', {}).catch(() => {});
+    });
+    return this.whileShown(() => log.list(), changed);
+  }
+}
+
+export const PanelContext = createContext<PanelState | undefined>(undefined);
+
+export const usePanel = (): PanelState => useContext(PanelContext)!;

@@ -1,0 +1,120 @@
+import { useAsyncComputed, useComputed, useSignal, type ReadonlySignal } from '@preact/signals';
+import type { VNode } from 'preact';
+import type { ToolInfo } from '../../protocol/messages.js';
+import { t } from '../i18n/translate.js';
+import { listNames } from '../tools/naming.js';
+import type { Scope } from '../tools/tool-sets.js';
+import { boundTo, Button, Field, Hint, Input, PAGE_SIZE, Paged, Select } from './controls.js';
+import { usePanel } from './state.js';
+import { ToolGroup, type ScopeSwitches } from './tool-group.js';
+import { groupBySource, sourceTitle } from './tool-names.js';
+
+const keyOf = (scope: Scope): string =>
+  scope.kind === 'character' ? `character:${scope.avatar}` : scope.kind;
+
+function labelOf(scope: Scope): string {
+  if (scope.kind === 'character') return scope.name;
+  return scope.kind === 'chat' ? t('This chat') : t('All chats');
+}
+
+function matching(tools: readonly ToolInfo[], source: string, query: string): readonly ToolInfo[] {
+  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  if (words.length === 0) return tools;
+  const group = sourceTitle(source);
+  return tools.filter(({ name, title = '', description }) => {
+    const text = `${name} ${title} ${description} ${group}`.toLowerCase();
+    return words.every((word) => text.includes(word));
+  });
+}
+
+function Total({ switches }: { switches: ReadonlySignal<ScopeSwitches> }): VNode {
+  const { tools, offered } = usePanel();
+  const on = useComputed(() => tools.value.filter(({ name }) => switches.value.isOn(name)));
+  const cost = useAsyncComputed(
+    async () => {
+      const [counted, { mostTools, tokenCost }] = [on.value, offered.value];
+      // Counting costs a request a tool, and no message carries more.
+      if (counted.length > mostTools) return undefined;
+      const costs = await Promise.all(counted.map(tokenCost));
+      return { counted, tokens: costs.reduce((sum, tokens) => sum + tokens, 0) };
+    },
+    { throwOnError: false },
+  ).value;
+  const parts = [t('{on} of {count} on', { on: on.value.length, count: tools.value.length })];
+  if (cost?.counted === on.value)
+    parts.push(t('{count} tokens a message', { count: cost.tokens.toLocaleString() }));
+  return <Hint>{parts.join(' · ')}</Hint>;
+}
+
+function LeftOut(): VNode | null {
+  const { offered, nameOf } = usePanel();
+  const names = [...offered.value.leftOut.keys()];
+  if (names.length === 0) return null;
+  const values = { count: names.length, names: listNames(names.map(nameOf)) };
+  return <div class="info-block warning">{t('Left out of the last message ({count}): {names}', values)}</div>;
+}
+
+export function Tools(): VNode {
+  const panel = usePanel();
+  const query = useSignal('');
+  const chosenScope = useSignal('global');
+  const scopes = useComputed(() => panel.switches.value.toolSets.scopes());
+  /** The global one when the chosen one has gone. */
+  const scope = useComputed(
+    (): Scope => scopes.value.find((each) => keyOf(each) === chosenScope.value) ?? { kind: 'global' },
+  );
+  const switches = useComputed((): ScopeSwitches => {
+    const { toolSets } = panel.switches.value;
+    return {
+      isOn: toolSets.resolve(scope.value),
+      setHere: scope.value.kind === 'global' ? new Map() : toolSets.own(scope.value),
+      set: (names, isOn) => toolSets.set(scope.value, names, isOn),
+    };
+  });
+  const all = useComputed(() => groupBySource(panel.tools.value));
+  const groups = useComputed(() =>
+    all.value
+      .map(({ source, items }) => ({ source, items: matching(items, source, query.value) }))
+      .filter(({ items }) => items.length > 0),
+  ).value;
+
+  const found = groups.reduce((sum, { items }) => sum + items.length, 0);
+  const startsOpen = found <= PAGE_SIZE || groups.length === 1;
+  const current = switches.value;
+  const options = scopes.value.map((each) => [keyOf(each), labelOf(each)] as const);
+  const scopeKey = keyOf(scope.value);
+  const reset = (): void => current.set([...current.setHere.keys()], undefined);
+  return (
+    <>
+      <Field label={t('Switches apply to')}>
+        {(id) => (
+          <>
+            <Select
+              id={id}
+              options={options}
+              value={scopeKey}
+              onChoose={(key) => (chosenScope.value = key)}
+            />
+            {current.setHere.size > 0 && <Button onClick={reset}>{t('Reset')}</Button>}
+          </>
+        )}
+      </Field>
+      <Input
+        type="search"
+        placeholder={t('Search tools')}
+        aria-label={t('Search tools')}
+        {...boundTo(query)}
+      />
+      <Total switches={switches} />
+      <LeftOut />
+      <Paged items={groups}>
+        {(group) => <ToolGroup key={group.source} {...group} startsOpen={startsOpen} switches={current} />}
+      </Paged>
+      {found === 0 && (
+        <Hint>
+          {all.value.length > 0 ? t('No tool matches.') : t('The hub has no tools yet. Add a server below.')}
+        </Hint>
+      )}
+    </>
+  );
+}
