@@ -38,6 +38,7 @@ export async function startDaemon(config: LiveConfig, log: Log): Promise<Daemon>
   const limits = { ...config.settings.limits };
   const checker = new ArgumentChecker();
   const hub = new Hub(limits, (tool, call) => checker.check(tool, call));
+  hub.observe(checker);
   hub.observe(callLog(logger));
 
   const instanceId = randomUUID();
@@ -86,8 +87,7 @@ export async function startDaemon(config: LiveConfig, log: Log): Promise<Daemon>
       else answerNotFound(exchange);
     },
   };
-  // Twice the limit, so that most oversize messages get an error instead of a cut connection.
-  const engine = await chooseEngine(config.settings.engine, routes, 2 * limits.maxMessageBytes, logger);
+  const engine = await chooseEngine(config.settings.engine, routes, limits, logger);
   await controls.listen(engine);
   // Only now, so that a second hub that finds the port taken has started nothing.
   const modules = new ToolModules({ hub, folder: config.settings.toolsDir, home, logger });

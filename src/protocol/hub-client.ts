@@ -1,6 +1,13 @@
 // The one WebSocket client, for the CLI and the extension. It needs neither Node nor a DOM.
 import { CloseCode } from './errors.js';
-import type { Exchanges, ExecutionStatus, HubMessages, ReplyTo, WireError } from './messages.js';
+import {
+  withoutOthersPrefix,
+  type Exchanges,
+  type ExecutionStatus,
+  type HubMessages,
+  type ReplyTo,
+  type WireError,
+} from './messages.js';
 
 /** The part of a WebSocket that browsers and the `ws` package share. */
 export interface ClientSocket {
@@ -147,7 +154,9 @@ export class HubClient {
 
   private receive(text: string): void {
     const { type, data = {}, error = data.error } = JSON.parse(text) as Incoming;
-    for (const listener of this.listeners.get(type) ?? []) listener(data as never, text);
+    // Listeners watch all calls alike, under the ids that `list_calls` gives.
+    const news = data.executionId ? { ...data, executionId: withoutOthersPrefix(data.executionId) } : data;
+    for (const listener of this.listeners.get(type) ?? []) listener(news as never, text);
     if (type === 'tool_execution_status') {
       return this.waiters.get(data.executionId!)?.onStatus?.(data as ExecutionStatus);
     }

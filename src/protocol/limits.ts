@@ -17,7 +17,8 @@ export const DEFAULT_LIMITS = {
   maxTotalArgumentBytes: 256 * MiB,
   maxUnsentBytes: 128 * MiB,
   maxTotalUnsentBytes: 256 * MiB,
-  stallTimeoutMs: 30_000,
+  /** The system reports a reader's progress only in steps of a megabyte or more, which can take minutes. */
+  stallTimeoutMs: 300_000,
   /** How long a call may go without progress. */
   callTimeoutMs: 60_000,
   maxCallMs: 3_600_000,

@@ -17,6 +17,13 @@ export const BROADCAST_TYPES = [...DEFAULT_BROADCASTS, 'status_changed', 'server
 
 export type BroadcastType = (typeof BROADCAST_TYPES)[number];
 
+/** Marks the id of another's call, for a client that could take it for one of its own. */
+export const OTHERS_ID_PREFIX = 'other:';
+
+export function withoutOthersPrefix(executionId: string): string {
+  return executionId.startsWith(OTHERS_ID_PREFIX) ? executionId.slice(OTHERS_ID_PREFIX.length) : executionId;
+}
+
 /** Follows a pairing code, wherever one is printed. */
 export const HOW_TO_PAIR =
   'Type it into SillyTavern under Extensions > MCP Hub. It works once, within 10 minutes.';
@@ -110,6 +117,7 @@ export interface HubMessages {
   tool_registered: ToolInfo;
   tool_unregistered: { name: string };
   tools: { tools: ToolInfo[] };
+  broadcasts_skipped: { count: number };
   subscribed: { events: BroadcastType[] };
   execute_tool: { executionId: string; name: string; args: unknown };
   cancel_execution: { executionId: string };

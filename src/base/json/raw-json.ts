@@ -19,7 +19,7 @@ type Spans = readonly (readonly [start: number, end: number])[];
  */
 export class RawJson {
   static readonly NULL: RawJson = new RawJson('null');
-  static readonly EMPTY_OBJECT: RawJson = new RawJson('{}');
+  static readonly EMPTY_OBJECT: RawJson = new RawJson('{}', 1, false);
 
   /** `source` with a margin on each side, until `between` has filled those. */
   private withMargins: Buffer | undefined = undefined;
@@ -30,13 +30,24 @@ export class RawJson {
     readonly source: Text,
     /** It holds no more values than this, nested ones included. */
     readonly maxValues: number = source.length,
+    /** False if it is known to hold no number that `parse` might round. */
+    readonly mayHaveLongNumbers: boolean = true,
   ) {}
 
   /** Leaves room around the copy, so that forwarding it once takes no second one. */
-  static copyOf(bytes: Buffer, maxValues?: number, longStrings?: Spans): RawJson {
+  static copyOf(
+    bytes: Buffer,
+    maxValues?: number,
+    longStrings?: Spans,
+    mayHaveLongNumbers?: boolean,
+  ): RawJson {
     const withMargins = payloadBuffer(bytes.length + 2 * MARGIN_BYTES);
     withMargins.set(bytes, MARGIN_BYTES);
-    const copy = new RawJson(withMargins.subarray(MARGIN_BYTES, -MARGIN_BYTES), maxValues);
+    const copy = new RawJson(
+      withMargins.subarray(MARGIN_BYTES, -MARGIN_BYTES),
+      maxValues,
+      mayHaveLongNumbers,
+    );
     copy.withMargins = withMargins;
     copy.longStrings = longStrings;
     return copy;

@@ -86,12 +86,12 @@ class Reader {
   private readRaw(level: number): RawJson | undefined {
     const start = this.skip(level);
     if (this.at === INVALID) return undefined;
-    const { values, longStrings } = this.scanner;
+    const { values, longStrings, hasLongNumbers } = this.scanner;
     const staysBytes = this.text === undefined && this.at - start >= KEEP_BYTES_FROM;
     const bytes = staysBytes ? this.bytes.subarray(start, this.at) : undefined;
     return bytes && isUtf8(bytes)
-      ? RawJson.copyOf(bytes, values, longStrings)
-      : new RawJson(this.slice(start, this.at), values);
+      ? RawJson.copyOf(bytes, values, longStrings, hasLongNumbers)
+      : new RawJson(this.slice(start, this.at), values, hasLongNumbers);
   }
 
   /** Returns where the value began. */

@@ -9,12 +9,22 @@ export const COMMA = 0x2c;
 const COLON = 0x3a;
 /** The fewest bytes of a string that counts as long. */
 export const LONG_STRING_BYTES = 256;
+/** JavaScript keeps this many digits of any number that has no exponent. */
+const EXACT_DIGITS = 15;
 const sharedStack = new Uint8Array(256);
 
 function doubled(stack: Uint8Array): Uint8Array {
   const larger = new Uint8Array(stack.length * 2);
   larger.set(stack);
   return larger;
+}
+
+/** Whether the number, `true`, `false` or `null` in this span is a number that JavaScript might round. */
+function isLongNumber(bytes: Buffer, start: number, end: number): boolean {
+  if (end - start > EXACT_DIGITS) return true;
+  // The "e" of `true` and `false` comes last, and that of an exponent never does.
+  for (let at = start + 1; at < end - 1; at++) if ((bytes[at]! | 0x20) === 0x65) return true;
+  return false;
 }
 
 /** Checks JSON in one pass and builds no values. Each method returns the offset after what it skipped, or INVALID. */
@@ -25,11 +35,16 @@ export class Scanner {
   depth = 0;
   /** Where each long string in the last value starts and ends, counted from that value's start. Keys are left out. */
   longStrings: [start: number, end: number][] | undefined = undefined;
+  /** Whether the last value held a number that JavaScript might round. */
+  hasLongNumbers = false;
   /** The offset after the last key's closing quote. */
   keyEnd = 0;
   private readonly words: DataView;
 
-  constructor(private readonly bytes: Buffer) {
+  constructor(
+    private readonly bytes: Buffer,
+    private readonly onLongNumber?: (start: number, end: number) => void,
+  ) {
     this.words = wordsOf(bytes);
   }
 
@@ -49,6 +64,7 @@ export class Scanner {
     let deepest = 0;
     let at = start;
     this.longStrings = undefined;
+    this.hasLongNumbers = false;
 
     for (let values = 1; ; values++) {
       if (depth > 0 && openBrackets[depth - 1] === OPEN_OBJECT) at = this.skipKey(at);
@@ -67,7 +83,14 @@ export class Scanner {
         const end = skipString(bytes, at, words);
         if (end - at >= LONG_STRING_BYTES) (this.longStrings ??= []).push([at - start, end - start]);
         at = end;
-      } else at = skipBareValue(bytes, at);
+      } else {
+        const end = skipBareValue(bytes, at);
+        if (isLongNumber(bytes, at, end)) {
+          this.hasLongNumbers = true;
+          this.onLongNumber?.(at, end);
+        }
+        at = end;
+      }
       if (at === INVALID) return INVALID;
 
       // A value has ended. Close brackets until a comma announces the next one.

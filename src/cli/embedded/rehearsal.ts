@@ -10,5 +10,8 @@ export async function rehearse(): Promise<void> {
   createProgram();
   configSchema.parse({});
   const properties = { text: { type: 'string' }, count: { type: 'integer', minimum: 0 } };
-  createValidator({ type: 'object', properties, required: ['text'] }, 'inline')(RawJson.EMPTY_OBJECT);
+  createValidator(
+    RawJson.of({ type: 'object', properties, required: ['text'] }),
+    'inline',
+  )(RawJson.EMPTY_OBJECT);
 }

@@ -24,7 +24,7 @@ const NO_ROUTES: Routes = {
 export async function checkStart(settings: Settings): Promise<Finding[]> {
   let engine: Engine;
   try {
-    engine = await chooseEngine(settings.engine, NO_ROUTES, 1024, pino({ enabled: false }));
+    engine = await chooseEngine(settings.engine, NO_ROUTES, settings.limits, pino({ enabled: false }));
   } catch (error) {
     return [
       {

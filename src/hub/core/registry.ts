@@ -31,6 +31,7 @@ export class Registry {
   /** For each name its claims, the holder first. */
   private readonly claims = new Map<string, Tool[]>();
   private readonly bySource = new Map<ToolSource, Map<string, Tool>>();
+  private readonly lists = new Map<Role, readonly Tool[]>();
   private totalBytes = 0;
 
   constructor(private readonly limits: Limits) {}
@@ -43,8 +44,17 @@ export class Registry {
     return this.claims.get(name)?.[0];
   }
 
-  list(role: Role): Tool[] {
-    return Array.from(this.claims.values(), (claims) => claims[0]!).filter((tool) => tool.isVisibleTo(role));
+  /** The same array until a tool changes. */
+  list(role: Role): readonly Tool[] {
+    const list =
+      this.lists.get(role) ??
+      Array.from(this.claims.values(), (claims) => claims[0]!).filter((tool) => tool.isVisibleTo(role));
+    this.lists.set(role, list);
+    return list;
+  }
+
+  hasAnyOf(source: ToolSource): boolean {
+    return this.bySource.has(source);
   }
 
   /** Adds or changes a source's claim. Offering an unchanged tool again announces nothing. */
@@ -112,7 +122,9 @@ export class Registry {
     const after = ranked[0];
     if (after) this.claims.set(name, ranked);
     else this.claims.delete(name);
-    if (after !== before) this.changed.emit({ before, after });
+    if (after === before) return after;
+    this.lists.clear();
+    this.changed.emit({ before, after });
     return after;
   }
 

@@ -1,4 +1,5 @@
 import { HubError } from '../../protocol/errors.js';
+import type { Limits } from '../../protocol/limits.js';
 import type { Logger } from '../log/log.js';
 import type { Engine, Routes } from './engine.js';
 import { createUwsEngine } from './uws.js';
@@ -7,12 +8,12 @@ import { createUwsEngine } from './uws.js';
 export async function chooseEngine(
   wanted: Engine['name'] | undefined,
   routes: Routes,
-  maxFrameBytes: number,
+  limits: Limits,
   logger: Logger,
 ): Promise<Engine> {
   if (wanted !== 'node') {
     try {
-      return createUwsEngine(routes, maxFrameBytes);
+      return createUwsEngine(routes, limits);
     } catch {
       const cause = `uWebSockets.js has no binary that loads on ${process.platform}-${process.arch} with Node ${process.version}.`;
       if (wanted)
@@ -24,5 +25,5 @@ export async function chooseEngine(
     }
   }
   const { createNodeEngine } = await import('./node.js');
-  return createNodeEngine(routes, maxFrameBytes);
+  return createNodeEngine(routes, limits);
 }

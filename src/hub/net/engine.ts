@@ -1,5 +1,6 @@
 // The little that the hub needs from a web server. uws.ts and node.ts each provide it.
-import type { Engine as EngineName } from '../../protocol/messages.js';
+import type { Limits } from '../../protocol/limits.js';
+import type { Engine as EngineName, Role } from '../../protocol/messages.js';
 import type { HttpExchange, RequestHead } from './http.js';
 import type { Wire } from './outbox.js';
 
@@ -9,10 +10,13 @@ export interface WebSocketWire extends Wire {
 }
 
 export interface WebSocketHandler {
+  readonly role: Role;
   /** `bytes` are valid only until this returns. */
   received(bytes: Buffer, isBinary: boolean): void;
   ponged(): void;
   drained(): void;
+  /** Unfinished messages take too much memory. The engine cuts the connection when this returns. */
+  crowdedOut(): void;
   closed(): void;
 }
 
@@ -39,8 +43,14 @@ export interface Engine {
   bind(host: string, port: number): Promise<Binding>;
 }
 
-/** A frame over `maxFrameBytes` cuts the connection off; the engine cannot even skip it. */
-export type CreateEngine = (routes: Routes, maxFrameBytes: number) => Engine;
+export type CreateEngine = (routes: Routes, limits: Limits) => Engine;
+
+/** A larger frame cuts the connection off. Twice the limit, so that most oversize messages get an error instead. */
+export const maxFrameBytes = (limits: Limits): number => 2 * limits.maxMessageBytes;
+
+/** For all WebSocket messages that are still arriving. */
+export const maxUnfinishedBytes = (limits: Limits): number =>
+  Math.max(limits.maxTotalArgumentBytes, maxFrameBytes(limits));
 
 /** Browsers send a host's cookies to all of its ports, SillyTavern's included. */
 export const MAX_HEADER_BYTES = 32_768;

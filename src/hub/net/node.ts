@@ -3,8 +3,16 @@ import { createServer, IncomingMessage } from 'node:http';
 import { Server, type AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { WebSocketServer, type WebSocket } from 'ws';
-import { MAX_HEADER_BYTES, type Binding, type CreateEngine, type Upgrade, type WebSocketWire } from './engine.js';
+import {
+  MAX_HEADER_BYTES,
+  maxFrameBytes,
+  type Binding,
+  type CreateEngine,
+  type Upgrade,
+  type WebSocketWire,
+} from './engine.js';
 import { nodeExchange, readHead } from './node-http.js';
+import { UnfinishedMessages } from './node-unfinished.js';
 
 const HIGH_WATER_BYTES = 256 * 1024;
 const FINAL_FRAME = { binary: false, fin: true };
@@ -39,10 +47,16 @@ function wireOf(webSocket: WebSocket, socket: Duplex): WebSocketWire {
   };
 }
 
-function attach(upgrade: Upgrade, webSocket: WebSocket, socket: Duplex): void {
+function attach(
+  upgrade: Upgrade,
+  webSocket: WebSocket,
+  socket: Duplex,
+  unfinished: UnfinishedMessages,
+): void {
   // The library closes the connection after any error, and `close` is handled.
   webSocket.on('error', () => {});
   const handler = upgrade.open(wireOf(webSocket, socket));
+  unfinished.watch(webSocket, socket, handler);
   if (!handler) return;
   webSocket.on('message', (bytes, isBinary) => handler.received(bytes as Buffer, isBinary));
   webSocket.on('pong', () => handler.ponged());
@@ -51,19 +65,22 @@ function attach(upgrade: Upgrade, webSocket: WebSocket, socket: Duplex): void {
 }
 
 /** The portable engine, for systems where uWebSockets.js has no binary. */
-export const createNodeEngine: CreateEngine = (routes, maxFrameBytes) => {
+export const createNodeEngine: CreateEngine = (routes, limits) => {
+  const unfinished = new UnfinishedMessages(limits);
   const protocols = new WeakMap<IncomingMessage, string | undefined>();
   const webSockets = new WebSocketServer({
     noServer: true,
     clientTracking: false,
-    maxPayload: maxFrameBytes,
+    maxPayload: maxFrameBytes(limits),
     handleProtocols: (_offered, request) => protocols.get(request) ?? false,
   });
 
   function onUpgrade(request: IncomingMessage, socket: Duplex, firstBytes: Buffer): void {
     const upgrade = routes.upgrade(readHead(request));
     protocols.set(request, upgrade.protocol);
-    webSockets.handleUpgrade(request, socket, firstBytes, (webSocket) => attach(upgrade, webSocket, socket));
+    webSockets.handleUpgrade(request, socket, firstBytes, (webSocket) =>
+      attach(upgrade, webSocket, socket, unfinished),
+    );
   }
 
   return {

@@ -1,5 +1,6 @@
 import type { Text } from '../../base/json/raw-json.js';
 import type { Limits } from '../../protocol/limits.js';
+import type { Role } from '../../protocol/messages.js';
 
 /** From this size on, a message that waits for several readers is counted once. */
 const SHARED_FROM_BYTES = 16 * 1024;
@@ -9,6 +10,7 @@ const MESSAGE_OVERHEAD_BYTES = 128;
 /** What the pool needs of an outbox. */
 export interface Backlog {
   readonly unsentBytes: number;
+  readonly reader: { readonly role: Role };
   flush(): void;
   overrun(reason: string): void;
 }
@@ -48,9 +50,13 @@ export class OutboxPool {
     this.totalBytes += change * (message.length + MESSAGE_OVERHEAD_BYTES);
   }
 
+  /** Among guests if they hold the most together, so that many of them cannot push a member out. */
   private dropFurthestBehind(): boolean {
+    const all = [...this.blocked, ...this.due];
+    const guests = all.filter(({ reader }) => reader.role === 'guest');
+    const bytesOf = (some: Backlog[]): number => some.reduce((sum, each) => sum + each.unsentBytes, 0);
     let furthest: Backlog | undefined;
-    for (const outbox of [...this.blocked, ...this.due]) {
+    for (const outbox of 2 * bytesOf(guests) >= bytesOf(all) ? guests : all) {
       if (outbox.unsentBytes > (furthest?.unsentBytes ?? 0)) furthest = outbox;
     }
     furthest?.overrun('The hub had too much unsent data, and this client was the furthest behind.');

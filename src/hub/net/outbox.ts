@@ -1,4 +1,6 @@
+import { Deadline } from '../../base/deadline.js';
 import type { Text } from '../../base/json/raw-json.js';
+import type { Role } from '../../protocol/messages.js';
 import type { Backlog, OutboxPool } from './outbox-pool.js';
 
 /** Which piece of a message a write is. Only large messages are split. */
@@ -15,6 +17,15 @@ export interface Wire {
 /** A stalled reader costs the engine one piece; the rest of a message stays here, shared with other readers. */
 const PIECE_BYTES = 256 * 1024;
 
+/** Whoever an outbox sends to. */
+export interface Reader {
+  readonly role: Role;
+  /** While this is set, the reader may read nothing for as long as it likes. */
+  readonly isBusy?: boolean;
+  /** Must close the connection. It is called in a later turn, so that sending never re-enters the hub. */
+  fellBehind(reason: string): void;
+}
+
 /** The messages waiting for one reader. They leave together at the end of the event-loop turn. */
 export class Outbox implements Backlog {
   unsentBytes = 0;
@@ -22,16 +33,23 @@ export class Outbox implements Backlog {
   private head = 0;
   /** How much of the message at `head` has been written. */
   private offset = 0;
-  private stallTimer: NodeJS.Timeout | undefined;
+  private stall: Deadline | undefined;
   private state: 'idle' | 'due' | 'blocked' | 'closed' = 'idle';
   private onEmpty: (() => void) | undefined;
 
-  /** `onOverrun` must close the connection. It is called in a later turn, so that sending never re-enters the hub. */
   constructor(
     private readonly pool: OutboxPool,
     private readonly wire: Wire,
-    private readonly onOverrun: (reason: string) => void,
+    readonly reader: Reader,
   ) {}
+
+  get isBlocked(): boolean {
+    return this.state === 'blocked';
+  }
+
+  get isClosed(): boolean {
+    return this.state === 'closed';
+  }
 
   send(text: Text): void {
     if (this.state === 'closed') return;
@@ -78,7 +96,7 @@ export class Outbox implements Backlog {
     if (this.state === 'closed') return;
     this.discard();
     setImmediate(() => {
-      this.onOverrun(reason);
+      this.reader.fellBehind(reason);
       this.reportEmpty();
     });
   }
@@ -134,11 +152,14 @@ export class Outbox implements Backlog {
     this.pool.blocked.add(this);
     const { stallTimeoutMs } = this.pool.limits;
     const reason = `This client read nothing, or next to nothing, for ${stallTimeoutMs / 1000} s while data was waiting.`;
-    this.stallTimer = setTimeout(() => this.overrun(reason), stallTimeoutMs);
+    this.stall = new Deadline(
+      () => (this.reader.isBusy ? this.block() : this.overrun(reason)),
+      stallTimeoutMs,
+    );
   }
 
   private unblock(): void {
-    clearTimeout(this.stallTimer);
+    this.stall?.clear();
     this.pool.blocked.delete(this);
   }
 }

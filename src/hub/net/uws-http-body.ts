@@ -23,6 +23,8 @@ export class UwsBody implements BodyWire {
   private isStopped = false;
   private isEnding = false;
   private isBetweenMessages = true;
+  /** Whether the socket has taken all of the last write. */
+  private isTaken = true;
   private retry: NodeJS.Timeout | undefined;
 
   constructor(
@@ -44,7 +46,7 @@ export class UwsBody implements BodyWire {
 
   end(): void {
     this.isEnding = true;
-    if (this.unsent.length === 0) this.push();
+    if (this.isTaken) this.push();
   }
 
   stop(): void {
@@ -69,7 +71,9 @@ export class UwsBody implements BodyWire {
     while (isTaken && this.unsent.length > 0) {
       this.corked(() => (isTaken = this.length === undefined ? this.writeSlice() : this.tryEnd(this.length)));
     }
-    if (this.isEnding && this.unsent.length === 0 && !this.isStopped) {
+    this.isTaken = isTaken;
+    // Once the response has ended, the library waits only seconds for a slow reader to take what it still holds.
+    if (this.isEnding && isTaken && !this.isStopped) {
       this.corked(() => this.response.end());
       this.stop();
     }

@@ -10,6 +10,9 @@ export interface SocketData {
   readonly upgrade: Upgrade;
   wire: UwsWire;
   handler?: WebSocketHandler | undefined;
+  /** When it was asked for a sign of life. Infinity once it has given one. */
+  pingedAt: number;
+  largestMessageBytes: number;
 }
 
 export class UwsWire implements WebSocketWire {
@@ -41,6 +44,10 @@ export class UwsWire implements WebSocketWire {
     // end() would give a stalled reader only seconds to get as far as the reason.
     this.closeWhenDrained = () => this.socket.end(code, reason);
     this.linger = setTimeout(() => this.socket.close(), LINGER_MS);
+  }
+
+  cut(): void {
+    if (this.isOpen) this.socket.close();
   }
 
   /** True if the wire can take more. */

@@ -2,16 +2,19 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { createServer } from 'node:net';
 import type * as UWebSockets from 'uWebSockets.js';
-import { MAX_HEADER_BYTES, type Binding, type CreateEngine, type Routes } from './engine.js';
+import type { Limits } from '../../protocol/limits.js';
+import { MAX_HEADER_BYTES, maxFrameBytes, type Binding, type CreateEngine, type Routes } from './engine.js';
 import { readHead, uwsExchange } from './uws-http.js';
 import { UwsWire, type SocketData } from './uws-socket.js';
+import { UnfinishedMessages } from './uws-unfinished.js';
 
 /** Without this option a second process could listen on the same port. */
 const LISTEN_EXCLUSIVE_PORT = 1 as UWebSockets.ListenOptions;
 
-function webSocketBehavior(routes: Routes, maxFrameBytes: number): UWebSockets.WebSocketBehavior<SocketData> {
+function webSocketBehavior(routes: Routes, limits: Limits): UWebSockets.WebSocketBehavior<SocketData> {
+  const unfinished = new UnfinishedMessages(limits);
   return {
-    maxPayloadLength: maxFrameBytes,
+    maxPayloadLength: maxFrameBytes(limits),
     // Past its own limit the library drops messages, so the outbox enforces ours.
     maxBackpressure: 0,
     idleTimeout: 0,
@@ -30,10 +33,23 @@ function webSocketBehavior(routes: Routes, maxFrameBytes: number): UWebSockets.W
     open(socket) {
       const data = dataOf(socket);
       data.wire = new UwsWire(socket);
+      data.pingedAt = Infinity;
+      data.largestMessageBytes = 0;
+      unfinished.add(data);
       data.handler = data.upgrade.open(data.wire);
     },
-    message: (socket, message, isBinary) => dataOf(socket).handler?.received(Buffer.from(message), isBinary),
-    pong: (socket) => dataOf(socket).handler?.ponged(),
+    message(socket, message, isBinary) {
+      const data = dataOf(socket);
+      const bytes = Buffer.from(message);
+      data.pingedAt = Infinity;
+      data.largestMessageBytes = Math.max(data.largestMessageBytes, bytes.length);
+      data.handler?.received(bytes, isBinary);
+    },
+    pong(socket) {
+      const data = dataOf(socket);
+      data.pingedAt = Infinity;
+      data.handler?.ponged();
+    },
     drain(socket) {
       const { wire, handler } = dataOf(socket);
       if (wire.onDrain()) handler?.drained();
@@ -41,6 +57,7 @@ function webSocketBehavior(routes: Routes, maxFrameBytes: number): UWebSockets.W
     close(socket) {
       const { wire, handler } = dataOf(socket);
       wire.onClose();
+      unfinished.delete(dataOf(socket));
       handler?.closed();
     },
   };
@@ -58,12 +75,12 @@ async function throwBindError(host: string, port: number): Promise<never> {
 }
 
 /** Throws where the library has no binary that loads. */
-export const createUwsEngine: CreateEngine = (routes, maxFrameBytes) => {
+export const createUwsEngine: CreateEngine = (routes, limits) => {
   process.env.UWS_HTTP_MAX_HEADERS_SIZE = String(MAX_HEADER_BYTES);
   const library = createRequire(import.meta.url)('uWebSockets.js') as typeof UWebSockets;
   const app = library
     .App()
-    .ws('/*', webSocketBehavior(routes, maxFrameBytes))
+    .ws('/*', webSocketBehavior(routes, limits))
     .any('/*', (response, request) => routes.request(uwsExchange(response, request)));
 
   return {

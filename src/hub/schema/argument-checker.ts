@@ -1,7 +1,7 @@
 import type { Failure } from '../../protocol/errors.js';
-import type { Call, Caller } from '../core/call.js';
+import type { Call, Caller, CallObserver } from '../core/call.js';
 import type { Tool, ToolSource } from '../core/tool.js';
-import { CheckQueue } from './check-queue.js';
+import { CheckQueue, type Job } from './check-queue.js';
 import { InlineChecks } from './inline-checks.js';
 import type { Verdict } from './validator.js';
 
@@ -23,27 +23,64 @@ function failureOf({ name, source }: Tool, verdict: Verdict): Finding {
   return { code: 'INVALID_SCHEMA', message };
 }
 
+interface Wait {
+  /** The same caller's waiting calls to the same source, oldest first. They start in that order. */
+  readonly line: Set<Wait>;
+  readonly resolve: (finding: Finding) => void;
+  /** Set until its check is done. */
+  job?: Job | undefined;
+  finding?: Finding;
+}
+
+function advance(line: Set<Wait>): void {
+  for (const wait of line) {
+    if (wait.job) return;
+    line.delete(wait);
+    wait.resolve(wait.finding);
+  }
+}
+
 /** Checks arguments against their tool's schema: at once if that is sure to be cheap, else in another process. */
-export class ArgumentChecker {
+export class ArgumentChecker implements CallObserver {
   private readonly inline = new InlineChecks();
   private readonly queue = new CheckQueue();
-  /** A caller's last unfinished check for each source. Its later calls there wait, to start in the order sent. */
-  private readonly unfinished = new WeakMap<Caller, Map<ToolSource, Promise<Finding>>>();
+  private readonly lines = new WeakMap<Caller, WeakMap<ToolSource, Set<Wait>>>();
+  private readonly waits = new WeakMap<Call, Wait>();
 
   check(tool: Tool, call: Call): Finding | Promise<Finding> {
     const { caller, args } = call;
     const validator = this.inline.validatorFor(tool, args);
-    const earlier = this.unfinished.get(caller)?.get(tool.source);
-    if (validator && !earlier) return failureOf(tool, validator(args));
+    const earlier = this.lines.get(caller)?.get(tool.source);
+    const finding = validator && failureOf(tool, validator(args));
+    if (validator && !earlier?.size) return finding;
 
-    const bySource = this.unfinished.get(caller) ?? new Map<ToolSource, Promise<Finding>>();
-    const verdict = validator ? validator(args) : this.queue.check(tool, args, () => !call.hasEnded);
-    const finding = Promise.all([verdict, earlier]).then(([found]) => {
-      if (bySource.get(tool.source) === finding) bySource.delete(tool.source);
-      return failureOf(tool, found);
+    const line = earlier ?? new Set<Wait>();
+    this.lines.set(caller, (this.lines.get(caller) ?? new WeakMap()).set(tool.source, line));
+    return new Promise((resolve) => {
+      const wait: Wait = { line, resolve, finding };
+      line.add(wait);
+      this.waits.set(call, wait);
+      if (validator) return;
+      wait.job = {
+        tool,
+        args,
+        onVerdict(verdict) {
+          wait.job = undefined;
+          wait.finding = failureOf(tool, verdict);
+          advance(line);
+        },
+      };
+      this.queue.add(wait.job);
     });
-    this.unfinished.set(caller, bySource.set(tool.source, finding));
-    return finding;
+  }
+
+  /** Lets go of the arguments of a call that has ended while it waited. */
+  ended(call: Call): void {
+    const wait = call.tool ? undefined : this.waits.get(call);
+    if (!wait?.line.delete(wait)) return;
+    if (wait.job) this.queue.remove(wait.job);
+    wait.resolve(undefined);
+    advance(wait.line);
   }
 
   stop(): void {

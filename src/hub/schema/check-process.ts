@@ -1,7 +1,6 @@
 // The process that runs costly checks. Whatever one does to time or memory, it does here.
 import { createContext, Script } from 'node:vm';
 import { RawJson, type Text } from '../../base/json/raw-json.js';
-import type { JsonObject } from '../../base/json/values.js';
 import { createValidator, schemaFault, type Validator, type Verdict } from './validator.js';
 
 export interface CheckOrder {
@@ -19,7 +18,7 @@ const validators = new Map<string, Validator>();
 
 function validatorOf(schemaText: string): Validator {
   try {
-    return createValidator(JSON.parse(schemaText) as JsonObject, 'timed');
+    return createValidator(new RawJson(schemaText), 'timed');
   } catch (error) {
     return () => schemaFault(error);
   }

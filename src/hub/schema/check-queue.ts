@@ -5,11 +5,10 @@ import type { Tool, ToolSource } from '../core/tool.js';
 import type { CheckOrder } from './check-process.js';
 import type { Verdict } from './validator.js';
 
-interface Job {
+export interface Job {
   readonly tool: Tool;
   readonly args: RawJson;
-  readonly isWanted: () => boolean;
-  readonly resolve: (verdict: Verdict) => void;
+  onVerdict(verdict: Verdict): void;
 }
 
 const IDLE_MS = 30_000;
@@ -21,12 +20,16 @@ export class CheckQueue {
   private child: ChildProcess | undefined;
   private idleTimer: NodeJS.Timeout | undefined;
 
-  check(tool: Tool, args: RawJson, isWanted: () => boolean): Promise<Verdict> {
-    return new Promise((resolve) => {
-      const jobs = this.waiting.get(tool.source) ?? new Set();
-      this.waiting.set(tool.source, jobs.add({ tool, args, isWanted, resolve }));
-      if (!this.current) this.runNext();
-    });
+  add(job: Job): void {
+    const { source } = job.tool;
+    this.waiting.set(source, (this.waiting.get(source) ?? new Set<Job>()).add(job));
+    if (!this.current) this.runNext();
+  }
+
+  /** One that has begun runs to its end. */
+  remove(job: Job): void {
+    const jobs = this.waiting.get(job.tool.source);
+    if (jobs?.delete(job) && jobs.size === 0) this.waiting.delete(job.tool.source);
   }
 
   stop(): void {
@@ -35,15 +38,14 @@ export class CheckQueue {
   }
 
   private takeJob(): Job | undefined {
-    for (const [source, jobs] of this.waiting) {
-      const [job] = jobs;
-      jobs.delete(job!);
-      this.waiting.delete(source);
-      if (jobs.size > 0) this.waiting.set(source, jobs);
-      if (job!.isWanted()) return job;
-      job!.resolve({ fault: 'cost' });
-    }
-    return undefined;
+    const [turn] = this.waiting;
+    if (!turn) return undefined;
+    const [source, jobs] = turn;
+    const [job] = jobs;
+    jobs.delete(job!);
+    this.waiting.delete(source);
+    if (jobs.size > 0) this.waiting.set(source, jobs);
+    return job;
   }
 
   private runNext(): void {
@@ -61,7 +63,7 @@ export class CheckQueue {
   }
 
   private finish(verdict: Verdict): void {
-    this.current?.resolve(verdict);
+    this.current?.onVerdict(verdict);
     this.runNext();
   }
 

@@ -25,7 +25,7 @@ function planFor({ definition }: Tool): Plan {
   const cost = costOf(schema);
   if (!cost || cost.perByte * MIN_COUNTED_BYTES > MAX_STEPS) return NEVER;
   try {
-    return { ...cost, validator: createValidator(schema, 'inline') };
+    return { ...cost, validator: createValidator(definition.schema, 'inline') };
   } catch {
     // Such as for a pattern that needs backtracking. The other process can run it, or say what is wrong.
     return NEVER;

@@ -23,9 +23,11 @@ const multipleOf: FuncKeywordDefinition = {
   type: 'number',
   schemaType: 'number',
   errors: false,
-  error: { message: ({ schemaCode }) => str`must be a multiple of ${schemaCode}` },
+  error: { message: ({ schemaCode }) => str`must be a multiple of ${schemaCode}, and below 2^53` },
   validate(divisor: number, value: number) {
     const quotient = value / divisor;
+    // Past 2^53 the last digits have been rounded away.
+    if (divisor > 1 && Math.abs(value) > Number.MAX_SAFE_INTEGER) return false;
     if (Number.isInteger(divisor)) return value % divisor === 0;
     return Math.abs(quotient - Math.round(quotient)) <= 2 * Number.EPSILON * Math.abs(quotient);
   },

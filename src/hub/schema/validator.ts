@@ -5,6 +5,7 @@ import type { JsonObject } from '../../base/json/values.js';
 import { createAjv, dialectsOf } from './ajv.js';
 import { readsLongStrings } from './cost.js';
 import { describeErrors } from './describe-errors.js';
+import { lostInParsing } from './lost-in-parsing.js';
 import { backtrackingMatcher, linearMatcher, type Matcher } from './patterns.js';
 import { subschemasOf } from './subschemas.js';
 
@@ -57,13 +58,17 @@ function compile(schema: JsonObject, setting: Setting): ValidateFunction {
 export const schemaFault = (error: unknown): Verdict => ({ fault: 'schema', detail: messageOf(error) });
 
 /** Throws if the schema cannot be compiled for this setting. */
-export function createValidator(schema: JsonObject, setting: Setting): Validator {
+export function createValidator(raw: RawJson, setting: Setting): Validator {
+  const schema = raw.parse() as JsonObject;
   const validate = compile(schema, setting);
   const needsWhole = readsLongStrings(schema);
   return (args) => {
     try {
-      if (validate(needsWhole ? args.parse() : args.parseOutline())) return undefined;
-      return { fault: 'arguments', detail: describeErrors(validate.errors!, 'the arguments') };
+      const value = needsWhole ? args.parse() : args.parseOutline();
+      const detail = validate(value)
+        ? lostInParsing(args, value, raw, validate)
+        : describeErrors(validate.errors!, 'the arguments');
+      return detail === undefined ? undefined : { fault: 'arguments', detail };
     } catch (error) {
       // A schema that refers to itself without end overflows the stack.
       return schemaFault(error);

@@ -50,9 +50,19 @@ function world() {
     if (type === 'execute_tool') requests.push(data);
     return true;
   };
-  const outbox = new Outbox(new OutboxPool(limits), { batch: (writeAll) => writeAll(), write }, () => {});
+  const outbox = new Outbox(
+    new OutboxPool(limits),
+    { batch: (writeAll) => writeAll(), write },
+    { role: 'member', fellBehind() {} },
+  );
   const connect = () => {
-    const provider = new Provider(hub, { role: 'member', outbox, probe() {} });
+    const provider = new Provider(hub, {
+      role: 'member',
+      outbox,
+      isOpen: true,
+      probe() {},
+      couldMistake: () => false,
+    });
     for (const name of ['plain', 'checked'])
       hub.tools.offer(provider, { name, description: '', schema: RawJson.EMPTY_OBJECT });
     return provider;

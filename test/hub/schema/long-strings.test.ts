@@ -50,7 +50,7 @@ await t.test('arguments with long strings get the verdict of their whole text', 
     fc.array(string, { maxLength: 2 }),
     (rule, isFar, list) => {
       const properties = { list: isFar ? { $ref: '#/default' } : rule };
-      const validate = createValidator(JSON.parse(JSON.stringify({ properties, default: rule })), 'inline');
+      const validate = createValidator(RawJson.of({ properties, default: rule }), 'inline');
       const text = JSON.stringify({ list });
       const verdict = validate(new RawJson(text));
       assert.deepEqual(validate(received(text)), verdict);

@@ -80,7 +80,7 @@ export class McpDoor {
   handle(exchange: HttpExchange): void {
     const headers = admit(exchange, this.parts);
     if (!headers) return;
-    const reply = new Reply(exchange, headers, this.parts.outboxes);
+    const reply = new Reply(exchange, headers, this.parts.outboxes, this.logDrop);
     if (this.isClosing) return turnAway(reply);
     if (this.replies.size >= this.parts.hub.limits.maxConnections) return reply.error(TOO_MANY);
     this.wasUsed = true;
@@ -170,6 +170,9 @@ export class McpDoor {
     }
     this.changedLists.clear();
   }
+
+  private readonly logDrop = (reason: string): void =>
+    this.parts.logger.warn({ reason }, 'An MCP client was dropped.');
 
   private fault(reply: Reply, error: unknown): void {
     this.parts.logger.error({ code: 'SERVER_ERROR' }, `An MCP request failed: ${messageOf(error)}`);

@@ -32,6 +32,7 @@ export class Reply {
     readonly exchange: HttpExchange,
     private headers: HttpHeaders,
     private readonly outboxes: OutboxPool,
+    private readonly onDropped: (reason: string) => void,
   ) {
     exchange.onClose = () => {
       this.abandon();
@@ -111,6 +112,8 @@ export class Reply {
   private finish(status: number, before: string, value: RawJson, after: string): void {
     if (this.hasEnded) return;
     this.hasEnded = true;
+    // It holds the call and its arguments, which must not wait for a slow reader.
+    this.onCancel = undefined;
     if (this.body) {
       this.body.outbox.send(value.onOneLine().between(EVENT_START + before, after + EVENT_END));
       return this.endBody();
@@ -128,7 +131,11 @@ export class Reply {
 
   private openBody(status: number, headers: HttpHeaders, length: number | undefined): Outbox {
     const wire = this.exchange.open(status, headers, length, () => outbox.drained());
-    const outbox: Outbox = new Outbox(this.outboxes, wire, () => this.exchange.cut());
+    const fellBehind = (reason: string): void => {
+      this.onDropped(reason);
+      this.exchange.cut();
+    };
+    const outbox: Outbox = new Outbox(this.outboxes, wire, { role: 'member', fellBehind });
     this.body = { outbox, wire };
     return outbox;
   }

@@ -79,5 +79,5 @@ export function callTool(
   }
   const caller = new RequestCaller(client, era, reply, meta.progressToken, onFault);
   const call = hub.call(caller, { executionId: randomUUID(), name, args });
-  reply.onCancel = () => hub.cancel(call);
+  if (!call.hasEnded) reply.onCancel = () => hub.cancel(call);
 }

@@ -21,7 +21,9 @@ export class ToolList {
     if (kept) return kept;
     const { toolListing } = await import('./tool-listing.js');
     // By name, so that the order does not depend on which server started first.
-    const tools = this.hub.tools.list('member').sort((first, second) => (first.name < second.name ? -1 : 1));
+    const tools = this.hub.tools
+      .list('member')
+      .toSorted((first, second) => (first.name < second.name ? -1 : 1));
     return (this.results[era] ??= new RawJson(
       Buffer.from(`${STARTS[era]}"tools":[${tools.map((tool) => toolListing(tool, era)).join()}]}`),
     ));

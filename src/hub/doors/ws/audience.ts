@@ -1,6 +1,17 @@
 import type { Text } from '../../../base/json/raw-json.js';
-import { BROADCAST_TYPES, type BroadcastType, type Role } from '../../../protocol/messages.js';
+import {
+  BROADCAST_TYPES,
+  OTHERS_ID_PREFIX,
+  type BroadcastType,
+  type Role,
+} from '../../../protocol/messages.js';
+import type { Call } from '../../core/call.js';
 import type { Connection } from './connection.js';
+
+/** The message for one more reader. A second reader makes bytes worth their cost. */
+const shared = (message: Text): Text => (typeof message === 'string' ? Buffer.from(message) : message);
+
+const isAmong = (to: Role | 'everyone', { role }: Connection): boolean => to === 'everyone' || to === role;
 
 /** The connections that subscribe to one broadcast type. */
 export class Audience {
@@ -24,11 +35,22 @@ export class Audience {
   send(to: Role | 'everyone', build: () => Text, except?: unknown): void {
     let message: Text | undefined;
     for (const connection of this.connections) {
-      if (connection === except || (to !== 'everyone' && to !== connection.role)) continue;
-      if (message === undefined) message = build();
-      // A second reader makes bytes worth their cost.
-      else if (typeof message === 'string') message = Buffer.from(message);
-      connection.send(message);
+      if (connection === except || !isAmong(to, connection)) continue;
+      connection.broadcast((message = message ? shared(message) : build()));
+    }
+  }
+
+  /** Like `send`, with the call's id marked for those who could take it for their own. */
+  sendAbout(call: Call, to: Role | 'everyone', build: (executionId: string) => Text, except?: unknown): void {
+    let plain: Text | undefined;
+    let marked: Text | undefined;
+    for (const connection of this.connections) {
+      if (connection === except || !isAmong(to, connection)) continue;
+      connection.broadcast(
+        connection.couldMistake(call)
+          ? (marked = marked ? shared(marked) : build(OTHERS_ID_PREFIX + call.executionId))
+          : (plain = plain ? shared(plain) : build(call.executionId)),
+      );
     }
   }
 }

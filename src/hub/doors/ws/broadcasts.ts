@@ -26,13 +26,13 @@ export function callBroadcasts(audiences: Audiences, onRefused: () => void): Cal
   return {
     started(call) {
       if (!starts.isEmpty) {
-        starts.send(readersOf(call), () => encodeCall('tool_execution_started', call.executionId, call));
+        starts.sendAbout(call, readersOf(call), (id) => encodeCall('tool_execution_started', id, call));
       }
-      if (!statuses.isEmpty) statuses.send(viewersOf(call.tool), () => encodeRunningStatus(call));
+      if (!statuses.isEmpty) statuses.sendAbout(call, viewersOf(call.tool), (id) => encodeRunningStatus(id));
     },
 
     progressed(call, progress) {
-      statuses.send(readersOf(call), () => encodeProgress(call, progress), call.caller);
+      statuses.sendAbout(call, readersOf(call), (id) => encodeProgress(id, progress), call.caller);
     },
 
     ended(call, outcome) {
@@ -40,18 +40,19 @@ export function callBroadcasts(audiences: Audiences, onRefused: () => void): Cal
       const { failure } = outcome;
       const endings = failure ? audiences.tool_execution_failed : audiences.tool_execution_completed;
       if (!tool) onRefused();
-      else if (!endings.isEmpty) endings.send(readersOf(call), () => encodeEnding(call, outcome), caller);
+      else if (!endings.isEmpty)
+        endings.sendAbout(call, readersOf(call), (id) => encodeEnding(id, outcome), caller);
       if (statuses.isEmpty) return;
 
       if (!tool) {
         if (caller instanceof Connection && statuses.has(caller))
-          caller.send(encodeFinalStatus(call, failure));
+          caller.send(encodeFinalStatus(call.executionId, failure));
       } else if (!failure || caller.role === 'guest') {
-        statuses.send(viewersOf(tool), () => encodeFinalStatus(call, failure));
+        statuses.sendAbout(call, viewersOf(tool), (id) => encodeFinalStatus(id, failure));
       } else {
-        statuses.send('member', () => encodeFinalStatus(call, failure));
+        statuses.sendAbout(call, 'member', (id) => encodeFinalStatus(id, failure));
         const withoutDetail = { code: failure.code, message: 'The tool failed.' };
-        if (tool.isOpen) statuses.send('guest', () => encodeFinalStatus(call, withoutDetail));
+        if (tool.isOpen) statuses.sendAbout(call, 'guest', (id) => encodeFinalStatus(id, withoutDetail));
       }
     },
   };

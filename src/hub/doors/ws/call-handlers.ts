@@ -1,7 +1,9 @@
 import { RawJson } from '../../../base/json/raw-json.js';
 import { HubError } from '../../../protocol/errors.js';
+import { withoutOthersPrefix } from '../../../protocol/messages.js';
 import type { Hub } from '../../core/hub.js';
 import type { Handlers } from './handlers.js';
+import { OwnIds } from './own-ids.js';
 
 type CallerRequest = 'execute_tool' | 'cancel_execution';
 type ProviderAnswer = 'tool_execution_completed' | 'tool_execution_failed' | 'tool_execution_status';
@@ -9,6 +11,7 @@ type ProviderAnswer = 'tool_execution_completed' | 'tool_execution_failed' | 'to
 export function callHandlers(hub: Hub): Handlers<CallerRequest | ProviderAnswer> {
   return {
     execute_tool(connection, { executionId, name, toolName, args, timeoutMs, revision, requestId }) {
+      connection.ownIds ??= new OwnIds();
       const chosenName = name ?? toolName;
       if (typeof chosenName !== 'string' || chosenName !== (toolName ?? chosenName)) {
         throw new HubError('INVALID_MESSAGE', 'Name one tool, in "data.name" or in "data.toolName".');
@@ -30,9 +33,9 @@ export function callHandlers(hub: Hub): Handlers<CallerRequest | ProviderAnswer>
     },
 
     cancel_execution(connection, { executionId }) {
-      const call = hub.pending.get(executionId);
-      // A cancel often crosses the call's ending on the wire, which is no fault.
-      if (!call) return;
+      const call = hub.pending.get(executionId) ?? hub.pending.get(withoutOthersPrefix(executionId));
+      // A cancel often crosses the call's ending on the wire, and another client may have used the id since.
+      if (!call || (call.caller !== connection && connection.ownIds?.hasJustEnded(executionId))) return;
       if (call.caller !== connection && connection.role !== 'member') {
         throw new HubError(
           'UNAUTHORIZED',

@@ -22,7 +22,8 @@ export class Dispatcher {
   ) {}
 
   receive(connection: Connection, bytes: Buffer, isBinary: boolean): void {
-    if (!connection.isOpen) return;
+    // Nothing would be answered, and one read may hold thousands of requests.
+    if (connection.outbox.isClosed) return;
     connection.showedLife();
     const request = decodeRequest(bytes, isBinary, this.hub.limits);
     if (request.failure) return this.refuse(connection, request);

@@ -41,6 +41,8 @@ export interface WebSocketDoorParts extends ServerParts {
 /** Proxies close a connection that has been silent for a minute. */
 const KEEP_ALIVE_MS = 25_000;
 const GATHER_MS = 50;
+const RECEIVING_TOO_MUCH =
+  'The hub is receiving too much at once. Connect again, or raise limits.maxTotalArgumentBytes.';
 
 /** Admits WebSocket clients and keeps track of them. */
 export class WebSocketDoor {
@@ -126,17 +128,21 @@ export class WebSocketDoor {
     logger.debug({ role: connection.role }, 'client connected');
     this.broadcastStatusSoon();
     return {
+      role: connection.role,
       received: (bytes, isBinary) => this.dispatcher.receive(connection, bytes, isBinary),
       ponged: () => connection.showedLife(),
-      drained: () => connection.outbox.drained(),
+      drained: () => connection.drained(),
+      crowdedOut: () => connection.drop(CloseCode.TryAgainLater, RECEIVING_TOO_MUCH),
       closed: () => connection.leave(),
     };
   }
 
-  private readonly forget = (connection: Connection): void => {
+  private readonly forget = (connection: Connection, whyDropped?: string): void => {
     this.connections.delete(connection);
     subscribe(this.audiences, connection, []);
-    this.parts.logger.debug({ role: connection.role }, 'client left');
+    const { role } = connection;
+    if (whyDropped) this.parts.logger.warn({ role, reason: whyDropped }, 'A client was dropped.');
+    else this.parts.logger.debug({ role }, 'client left');
     this.broadcastStatusSoon();
   };
 

@@ -62,9 +62,21 @@ export function encodeTool(tool: Tool, requestId?: RequestId): string {
   return `{"type":"tool_registered","data":{${toolFields(tool)}${closing(requestId)}`;
 }
 
-export function encodeTools(tools: readonly Tool[], requestId: RequestId): string {
-  const list = tools.map((tool) => `{${toolFields(tool)}}`).join(',');
-  return `{"type":"tools","data":{"tools":[${list}]${closing(requestId)}`;
+/** Each tool's entry in a list, with a comma before it. Copying these takes a fraction of writing them again. */
+const listEntries = new WeakMap<Tool, Buffer>();
+
+function listEntry(tool: Tool): Buffer {
+  let entry = listEntries.get(tool);
+  if (!entry) listEntries.set(tool, (entry = Buffer.from(`,{${toolFields(tool)}}`)));
+  return entry;
+}
+
+export function encodeTools(tools: readonly Tool[], requestId: RequestId): Buffer {
+  return Buffer.concat([
+    Buffer.from('{"type":"tools","data":{"tools":['),
+    ...tools.map((tool, index) => (index === 0 ? listEntry(tool).subarray(1) : listEntry(tool))),
+    Buffer.from(`]${closing(requestId)}`),
+  ]);
 }
 
 export function encodeCall(type: keyof typeof OPENINGS, executionId: string, call: Call): Text {
@@ -72,11 +84,7 @@ export function encodeCall(type: keyof typeof OPENINGS, executionId: string, cal
   return call.args.between(opening, '}}');
 }
 
-export function encodeEnding(
-  { executionId }: Call,
-  { failure, result }: Outcome,
-  requestId?: RequestId,
-): Text {
+export function encodeEnding(executionId: string, { failure, result }: Outcome, requestId?: RequestId): Text {
   if (failure) {
     const error = { code: failure.toolCode ?? failure.code, message: failure.message };
     return encode('tool_execution_failed', { executionId, error }, requestId);
@@ -88,16 +96,16 @@ export function encodeEnding(
 const fixedStatus = (executionId: string, fields: string): string =>
   `{"type":"tool_execution_status","data":{"executionId":"${escaped(executionId)}${fields}`;
 
-export function encodeRunningStatus({ executionId }: Call): string {
+export function encodeRunningStatus(executionId: string): string {
   return fixedStatus(executionId, '","status":"running","message":"The tool is running."}}');
 }
 
-export function encodeFinalStatus({ executionId }: Call, failure: Failure | undefined): string {
+export function encodeFinalStatus(executionId: string, failure: Failure | undefined): string {
   if (!failure) return fixedStatus(executionId, '","status":"success","message":"The tool finished."}}');
   const code = STATUS_CODES[failure.code] ?? 'ERROR_103';
   return encode('tool_execution_status', { executionId, status: 'failed', message: failure.message, code });
 }
 
-export function encodeProgress({ executionId }: Call, { message = '', progress, total }: Progress): string {
+export function encodeProgress(executionId: string, { message = '', progress, total }: Progress): string {
   return encode('tool_execution_status', { executionId, status: 'running', message, progress, total });
 }

@@ -13,7 +13,9 @@ import { encode, encodeCall } from './encode.js';
 export interface ProviderLink {
   readonly role: Role;
   readonly outbox: Outbox;
+  readonly isOpen: boolean;
   probe(): void;
+  couldMistake(call: Call): boolean;
 }
 
 const MAX_OWED_IDS = 1000;
@@ -41,6 +43,10 @@ export class Provider implements ToolSource {
     this.kind = this.origin = link.role;
   }
 
+  get isRunningCalls(): boolean {
+    return this.running.size > 0;
+  }
+
   refusal(args: RawJson): Failure | undefined {
     if (this.link.outbox.unsentBytes + args.size <= this.hub.limits.maxUnsentBytes / 2) return undefined;
     return {
@@ -52,7 +58,8 @@ export class Provider implements ToolSource {
   start(call: RunningCall): void {
     let id = call.executionId;
     // A late answer to an earlier call must not settle this one.
-    if (this.owedIds === 'any' || this.owedIds.has(id) || this.running.get(id)) {
+    const isInUse = this.owedIds === 'any' || this.owedIds.has(id) || this.running.get(id);
+    if (isInUse || this.link.couldMistake(call)) {
       id = `hub-${randomUUID()}`;
       this.madeIds.set(call, id);
     }

@@ -1,28 +1,20 @@
-import { HubError, type Failure } from '../../../protocol/errors.js';
+import { HubError } from '../../../protocol/errors.js';
 import type { Hub } from '../../core/hub.js';
 import { toolNameProblem } from '../../core/definition.js';
 import { schemaProblem } from '../../schema/schema-problem.js';
 import { encode, encodeTool, encodeTools } from './encode.js';
 import type { Handlers } from './handlers.js';
-import { Provider } from './provider.js';
-
-function nameTaken(hub: Hub, provider: Provider, name: string): Failure | undefined {
-  const holder = hub.tools.get(name)?.source;
-  if (!holder || holder === provider) return undefined;
-  if (holder.kind === 'guest' && provider.kind === 'member') return undefined;
-  if (holder instanceof Provider) holder.link.probe();
-  const remedy = 'Choose another name. If its provider has just died, try again in five seconds.';
-  return { code: 'TOOL_EXISTS', message: `A tool named "${name}" already exists. ${remedy}` };
-}
+import { NameGuard } from './name-guard.js';
 
 export function toolHandlers(hub: Hub): Handlers<'register_tool' | 'unregister_tool' | 'list_tools'> {
+  const names = new NameGuard(hub);
   return {
     register_tool(connection, { name, schema, description, timeoutMs, requestId }) {
       const { provider } = connection;
       const definition = { name, schema, description: description ?? '', timeoutMs: timeoutMs ?? undefined };
       const problem =
         toolNameProblem(name) ??
-        nameTaken(hub, provider, name) ??
+        names.refusal(provider, name) ??
         schemaProblem(schema, hub.limits) ??
         hub.tools.offer(provider, definition);
       if (problem) throw new HubError(problem.code, problem.message);
@@ -41,7 +33,10 @@ export function toolHandlers(hub: Hub): Handlers<'register_tool' | 'unregister_t
     },
 
     list_tools(connection, { requestId }) {
-      const reply = (): void => connection.send(encodeTools(hub.tools.list(connection.role), requestId));
+      const reply = (): void => {
+        if (!connection.outbox.isClosed)
+          connection.send(encodeTools(hub.tools.list(connection.role), requestId));
+      };
       return hub.loadingSources.listsHeld?.then(reply) ?? reply();
     },
   };

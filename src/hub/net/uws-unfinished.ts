@@ -1,0 +1,98 @@
+import type { Limits } from '../../protocol/limits.js';
+import { maxFrameBytes, maxUnfinishedBytes } from './engine.js';
+import type { SocketData } from './uws-socket.js';
+
+const MiB = 2 ** 20;
+/** Loopback carries about 50 MiB in this time. */
+const LOOK_EVERY_MS = 50;
+/** The process may grow by this much before anything more is done. */
+const STEP_BYTES = 16 * MiB;
+/** Memory is too rough a measure for a lower bound. */
+const MIN_BOUND_BYTES = 128 * MiB;
+const LARGE_MESSAGE_BYTES = MiB;
+
+function measure(): { readonly all: number; readonly native: number } {
+  const { rss, heapTotal, external } = process.memoryUsage();
+  return { all: rss, native: rss - heapTotal - external };
+}
+
+const isSilent = ({ pingedAt }: SocketData): boolean => pingedAt !== Infinity;
+
+const likeliestFirst = (first: SocketData, second: SocketData): number =>
+  first.pingedAt - second.pingedAt || second.largestMessageBytes - first.largestMessageBytes;
+
+/**
+ * Bounds what uWebSockets.js holds of unfinished messages. It does not tell how much that is, or whose. So this
+ * watches the process grow outside JavaScript, and pings: a client in the middle of a frame cannot answer.
+ */
+export class UnfinishedMessages {
+  private readonly senders = new Set<SocketData>();
+  private timer: NodeJS.Timeout | undefined;
+  private last = { all: 0, native: 0 };
+  private grownBytes = 0;
+
+  constructor(private readonly limits: Limits) {}
+
+  add(sender: SocketData): void {
+    this.senders.add(sender);
+    if (this.timer || !this.couldPassBound(this.senders.size)) return;
+    this.last = measure();
+    this.grownBytes = 0;
+    this.timer = setInterval(() => this.look(), LOOK_EVERY_MS).unref();
+  }
+
+  delete(sender: SocketData): void {
+    this.senders.delete(sender);
+    if (this.couldPassBound(this.senders.size)) return;
+    clearInterval(this.timer);
+    this.timer = undefined;
+  }
+
+  private get boundBytes(): number {
+    return Math.max(maxUnfinishedBytes(this.limits), MIN_BOUND_BYTES);
+  }
+
+  private couldPassBound(senders: number): boolean {
+    return senders * maxFrameBytes(this.limits) > this.boundBytes;
+  }
+
+  private look(): void {
+    if (Math.abs(process.memoryUsage.rss() - this.last.all) < STEP_BYTES) return;
+    const now = measure();
+    const [all, native] = [now.all - this.last.all, now.native - this.last.native];
+    this.last = now;
+    // A freed buffer often stays in the process, and then looks like native memory. Only real growth counts.
+    const growth = native > 0 ? Math.max(Math.min(all, native), 0) : native;
+    this.grownBytes = Math.max(this.grownBytes + growth, 0);
+    if (growth <= 0 || this.grownBytes < this.boundBytes / 2) return;
+    this.cutSuspects();
+    for (const sender of this.senders) {
+      if (isSilent(sender)) continue;
+      sender.pingedAt = performance.now();
+      sender.wire.ping();
+    }
+  }
+
+  private cutSuspects(): void {
+    const newestFirst = [...this.senders].reverse();
+    const members = newestFirst.filter(({ handler }) => handler?.role === 'member');
+    const guests = newestFirst.filter(({ handler }) => handler?.role !== 'member');
+    // The library keeps each connection's buffer at the size of its largest message.
+    const heldBytes = members.reduce((rest, member) => rest - member.largestMessageBytes, this.grownBytes);
+    if (heldBytes <= this.boundBytes) return;
+
+    const likely = guests.filter(
+      (guest) => isSilent(guest) || guest.largestMessageBytes >= LARGE_MESSAGE_BYTES,
+    );
+    // A client that sends a message in fragments can answer pings between them.
+    const groups = heldBytes > this.boundBytes * 1.25 ? [likely, guests, members.filter(isSilent)] : [likely];
+    const suspects = groups.find(({ length }) => this.couldPassBound(length)) ?? [];
+    const excessShare = 1 - (this.boundBytes * 0.75) / heldBytes;
+    for (const { handler, wire } of suspects
+      .sort(likeliestFirst)
+      .slice(0, Math.ceil(suspects.length * excessShare))) {
+      handler?.crowdedOut();
+      wire.cut();
+    }
+  }
+}
