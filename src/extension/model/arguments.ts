@@ -15,7 +15,7 @@ export function argumentsToSend(given: unknown, schema: unknown): string {
       'The arguments are not valid JSON. Give them as one JSON object, and call the tool again.',
     );
   }
-  return json.stringify(repairArguments(parsed, schema, json.parse), 2);
+  return json.stringify(repairArguments(parsed, schema, json), 2);
 }
 
 /** Providers refuse a whole prompt whose history has a call with anything but an object. */

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from '../../base/json/values.js';
+import { withoutRepeats } from './structured-content.js';
 
 export interface RenderedResult {
   text: string;
@@ -80,9 +81,8 @@ function pieces(result: unknown, images: Images): string[] {
     return [plain(result, images)];
   }
   const texts = content.map((item) => block(item, images));
-  // Servers repeat structured content as text, so it is needed only where they have not.
-  const hasText = content.some((item) => item.type === 'text' && item.text);
-  if (structuredContent !== undefined && !hasText) texts.push(plain(structuredContent, images));
+  const unsaid = withoutRepeats(structuredContent, content);
+  if (unsaid !== undefined) texts.push(plain(unsaid, images));
   if (!hasOnly(others, ['isError'])) texts.push(plain(others, images));
   return texts;
 }

@@ -2,6 +2,7 @@
 // original schema rules it out, so valid arguments pass as they are; what cannot be mended is left for the
 // hub to refuse in words that the model can act on.
 import { isObject, type JsonObject } from '../../base/json/values.js';
+import type { ExactJson } from './exact-json.js';
 import { typeOf } from './json-value.js';
 import { jsonTextKey, portableKey } from './portable-keys.js';
 import { SchemaReader } from './schema-reader.js';
@@ -10,29 +11,39 @@ import type { Variant } from './variant.js';
 /** The hub's default nesting limit. */
 const DEEPEST = 128;
 
-/** Undefined for text that is not JSON. It must not lose the digits of a large number. */
-type Parse = (text: string) => unknown;
-
 const accepts = (variants: readonly Variant[], value: unknown): boolean =>
   variants.some((variant) => variant.accepts(value));
 
 const isBlank = (value: unknown): boolean =>
   value === undefined || value === null || (typeof value === 'string' && value.trim() === '');
 
-function fromText(text: string, variants: readonly Variant[], parse: Parse): unknown {
-  let value = parse(/^(true|false)$/i.test(text) ? text.toLowerCase() : text);
+function takesBlank(variant: Variant, blank: unknown): boolean {
+  const minLength = variant.keyword('minLength');
+  const isTooShort = typeof blank === 'string' && typeof minLength === 'number' && blank.length < minLength;
+  return variant.accepts(blank) && !isTooShort;
+}
+
+/** Models write an id or a postcode without quotes. */
+function fromScalar(value: number | boolean, variants: readonly Variant[], json: ExactJson): unknown {
+  const plain = typeof value === 'number' ? json.plain(value) : value;
+  const text = json.asWritten(value);
+  return !accepts(variants, plain) && accepts(variants, text) ? text : plain;
+}
+
+function fromText(text: string, variants: readonly Variant[], json: ExactJson): unknown {
+  let value = json.parse(/^(true|false)$/i.test(text) ? text.toLowerCase() : text);
   // Some models encode twice.
-  if (typeof value === 'string') value = parse(value);
+  if (typeof value === 'string') value = json.parse(value);
   if (value === undefined || typeof value === 'string') return text;
   return variants.some((variant) => variant.types.includes(typeOf(value))) ? value : text;
 }
 
-function unwrapJsonText(object: JsonObject, variants: readonly Variant[], parse: Parse): unknown {
+function unwrapJsonText(object: JsonObject, variants: readonly Variant[], json: ExactJson): unknown {
   const key = jsonTextKey(variants);
   if (!Object.hasOwn(object, key)) return object;
   const { [key]: text, ...named } = object;
   if (isBlank(text)) return named;
-  const inner = typeof text === 'string' ? parse(text) : text;
+  const inner = typeof text === 'string' ? json.parse(text) : text;
   if (isObject(inner)) return { ...named, ...inner };
   return inner !== undefined && Object.keys(named).length === 0 ? inner : object;
 }
@@ -43,7 +54,7 @@ class Repairer {
 
   constructor(
     schema: unknown,
-    private readonly parse: Parse,
+    private readonly json: ExactJson,
   ) {
     this.reader = new SchemaReader(schema);
   }
@@ -51,8 +62,10 @@ class Repairer {
   value(given: unknown, variants: readonly Variant[], depth: number): unknown {
     if (depth > DEEPEST) return given;
     let value = given;
-    if (typeof value === 'string' && !accepts(variants, value)) value = fromText(value, variants, this.parse);
-    if (isObject(value)) value = unwrapJsonText(value, variants, this.parse);
+    if (typeof value === 'string' && !accepts(variants, value)) value = fromText(value, variants, this.json);
+    if (isObject(value)) value = unwrapJsonText(value, variants, this.json);
+    if (typeof value === 'number' || typeof value === 'boolean')
+      return fromScalar(value, variants, this.json);
     if (typeof value !== 'object' || value === null) return value;
 
     const matching = variants.filter((variant) => variant.accepts(value));
@@ -73,7 +86,7 @@ class Repairer {
       const variants = this.reader.at(candidates, key);
       const isLeftOut =
         isBlank(value) &&
-        !variants.some((variant) => variant.types.includes(typeOf(value))) &&
+        !variants.some((variant) => takesBlank(variant, value)) &&
         !candidates.every((candidate) => candidate.required.has(key));
       if (isLeftOut) entries.delete(key);
       else entries.set(key, this.value(value, variants, depth + 1));
@@ -94,9 +107,9 @@ class Repairer {
   }
 }
 
-/** The arguments that a model meant, given those that it sent. `args` itself is never changed. */
-export function repairArguments(args: unknown, originalSchema: unknown, parse: Parse): unknown {
+/** The arguments that a model meant, given those that it sent. `args` came from `json`, and is never changed. */
+export function repairArguments(args: unknown, originalSchema: unknown, json: ExactJson): unknown {
   if (isBlank(args) || args === 'null') return {};
-  const repairer = new Repairer(originalSchema, parse);
+  const repairer = new Repairer(originalSchema, json);
   return repairer.value(args, repairer.reader.top, 0);
 }

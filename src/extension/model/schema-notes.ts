@@ -1,4 +1,5 @@
 // What a portable schema cannot say in keywords, it says in the description.
+import type { JsonObject } from '../../base/json/values.js';
 import { clip } from '../../base/text/clip.js';
 import { typeOf, unique, type JsonType } from './json-value.js';
 import type { Variant } from './variant.js';
@@ -53,13 +54,33 @@ export function describe(notes: readonly unknown[]): { description?: string } {
   return ended.length > 0 ? { description: clip(ended.join(' '), 2 * LONGEST_NOTE - 1) } : {};
 }
 
+/**
+ * The parts whose description counts. A reference borrows the shape of its target, which may be another parameter
+ * altogether, so words beside the reference replace the target's. Alternatives keep those that tell them apart.
+ */
+function describingParts({ parts }: Variant, alternatives: readonly Variant[]): JsonObject[] {
+  // The reader puts a target straight after its reference.
+  const isTarget = (index: number): boolean => typeof parts[index - 1]?.$ref === 'string';
+  return parts.filter((part, index) => {
+    if (!isTarget(index)) return true;
+    if (parts[index - 1]!.description) return false;
+    const isReplaced = parts.some((other, at) => other.description && (at < index || !isTarget(at)));
+    return !isReplaced || !alternatives.every((alternative) => alternative.parts.includes(part));
+  });
+}
+
 /** What holds for a value whatever its type. A title that only repeats `key` is left out. */
 export function generalNotes(variants: readonly Variant[], key: string): unknown[] {
   const letters = (text: string): string => shortened(text).toLowerCase().replace(/[\s_]/g, '');
+  const alternatives = variants.filter(({ types }) => types.some((type) => type !== 'null'));
+  const describing = new Set(variants.flatMap((variant) => describingParts(variant, alternatives)));
+  // The outermost default is the one that holds.
+  const defaulting = new Set(variants.map(({ parts }) => parts.find((part) => part.default !== undefined)));
   return unique(variants.flatMap((variant) => variant.parts)).flatMap((part) => [
-    part.description ??
-      (typeof part.title === 'string' && letters(part.title) !== letters(key) && part.title),
-    part.default !== undefined && part.default !== null && `Default: ${show(part.default)}`,
+    describing.has(part) &&
+      (part.description ??
+        (typeof part.title === 'string' && letters(part.title) !== letters(key) && part.title)),
+    defaulting.has(part) && part.default !== null && `Default: ${show(part.default)}`,
     part.not !== undefined && `Must not match ${show(part.not)}`,
   ]);
 }

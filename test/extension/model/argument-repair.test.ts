@@ -1,4 +1,5 @@
 import t from 'tap';
+import { argumentsToSend } from '../../../src/extension/model/arguments.js';
 import { portableSchema } from '../../../src/extension/model/portable-schema.js';
 import { repairArguments } from '../../support/repair.js';
 
@@ -56,4 +57,38 @@ void t.test('a renamed key gets its name back', async (t) => {
 void t.test("a tool's own _as_json parameter is left alone", async (t) => {
   const args = { _as_json: '{"a":1}' };
   t.strictSame(repairArguments(args, { properties: { _as_json: { type: 'string' } } }), args);
+});
+
+const sent = (args: string, properties: object, required: string[] = []) =>
+  argumentsToSend(args, { properties, required }).replace(/\s/g, '');
+
+void t.test('a number or boolean for a string becomes the text that was written', async (t) => {
+  for (const written of ['4711', '3.10', '1.0', '-0', '1e3', '12345678901234567890123', 'true']) {
+    t.equal(
+      sent(`{"note":${written},"tags":[${written}]}`, schema.properties),
+      `{"note":"${written}","tags":["${written}"]}`,
+    );
+  }
+  t.equal(sent('{"a":2,"b":3}', { a: { enum: ['1', '2'] }, b: { enum: ['1', '2'] } }), '{"a":"2","b":3}');
+  t.equal(
+    sent('{"count":5.0,"size":1.0,"either":2.50}', schema.properties),
+    '{"count":5,"size":1,"either":2.5}',
+  );
+});
+
+void t.test('"" is left out wherever an optional field rules it out, and only there', async (t) => {
+  const mood = { type: 'string', enum: ['calm', 'wild'] };
+  for (const a of [
+    mood,
+    { const: 'x' },
+    { anyOf: [mood, { type: 'null' }] },
+    { type: 'string', minLength: 1 },
+  ]) {
+    t.equal(sent('{"a":""}', { a }), '{}');
+    t.equal(sent('{"b":[{"a":""}]}', { b: { items: { properties: { a } } } }), '{"b":[{}]}');
+    t.equal(sent('{"a":""}', { a }, ['a']), '{"a":""}');
+  }
+  for (const a of [{ enum: ['', 'x'] }, { anyOf: [mood, { type: 'string' }] }]) {
+    t.equal(sent('{"a":""}', { a }), '{"a":""}');
+  }
 });

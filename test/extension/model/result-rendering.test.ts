@@ -75,3 +75,32 @@ void t.test('resources give their text, and their address where there may be sev
   const link = { type: 'resource_link', uri: 'note://1', name: 'First' };
   t.equal(textOf({ content: [link] }), '[Resource link: note://1, First]');
 });
+
+void t.test('a summary comes with the data beside it', async (t) => {
+  const both = (text: string, structuredContent: unknown) =>
+    textOf({ content: [said(text)], structuredContent });
+  t.equal(both('Found 2 inns.', { inns: ['Boar', 'Swan'] }), 'Found 2 inns.\n{"inns":["Boar","Swan"]}');
+  t.equal(both('7', { total: 7, dice: [3, 4] }), '7\n{"total":7,"dice":[3,4]}');
+  t.equal(both('{"a":1}', { a: 1, b: 2 }), '{"a":1}\n{"a":1,"b":2}');
+  t.equal(both('Counted.', [1, 2]), 'Counted.\n[1,2]');
+  t.equal(both('None of 10.', 0), 'None of 10.\n0');
+  const page = 'A long page. '.repeat(20);
+  t.equal(both(page, { page, next: 2 }), `${page}\n{"next":2}`);
+});
+
+void t.test('data that the text repeats, in any layout or wrapping, is read once', async (t) => {
+  const cases: [string[], unknown][] = [
+    [['{\n  "b": [1.0],\n  "a": "\\u00e9"\n}'], { a: 'é', b: [1] }],
+    [['Done.', '{"a":1}'], { a: 1 }],
+    [['It is:\n```json\n{ "a": "b c" }\n```'], { a: 'b c' }],
+    [['line one\nline two\n'], { content: 'line one\nline two\n' }],
+    [['7'], { result: 7 }],
+    [['[{"name":"Ada"}]'], { entities: [{ name: 'Ada' }] }],
+    [['{"a":1}', 'two'], { result: [{ a: 1 }, 'two'] }],
+    [['Saved.'], { content: [said('Saved.')] }],
+    [['Saved.'], {}],
+  ];
+  for (const [texts, structuredContent] of cases) {
+    t.equal(textOf({ content: texts.map(said), structuredContent }), texts.join('\n'));
+  }
+});
