@@ -49,7 +49,8 @@ export interface CallRecord {
   readonly error?: { readonly code: string | number; readonly message: string } | undefined;
 }
 
-export type ServerState = 'starting' | 'ready' | 'retrying' | 'needs-sign-in' | 'failed' | 'disabled';
+export type ServerState =
+  'idle' | 'starting' | 'ready' | 'retrying' | 'needs-sign-in' | 'failed' | 'disabled';
 
 /** Safe to show to any member: it holds no configured secret. */
 export interface ServerStatus {
@@ -158,6 +159,8 @@ export interface Exchanges {
   enable_server: Exchange<{ name: string }, 'servers'>;
   disable_server: Exchange<{ name: string }, 'servers'>;
   restart_server: Exchange<{ name: string }, 'servers'>;
+  /** Starts an idle server ahead of a call that looks likely. */
+  warm_server: Exchange<{ name: string }, 'servers'>;
   remove_server: Exchange<{ name: string }, 'servers'>;
   /** `config` is the text that the user pasted, in any dialect that `server import` reads. */
   propose_server: Exchange<{ config: string }, 'server_proposed'>;

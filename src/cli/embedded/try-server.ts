@@ -15,7 +15,10 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** Starts a server in this process just as a hub would, to see whether it works, and stops it again. */
 export async function tryOnce(entry: ServerEntry, home: Home): Promise<ServerReport> {
   const hub = new Hub({ ...DEFAULT_LIMITS, ...readConfig(home.config)?.limits }, () => undefined);
-  const servers = new McpServers({ hub, home, logger: pino({ enabled: false }), instanceId: randomUUID() });
+  const servers = new McpServers(
+    { hub, home, logger: pino({ enabled: false }), instanceId: randomUUID() },
+    { remembersLists: false },
+  );
   const tools = async (): Promise<ToolSummary[]> =>
     hub.tools.list('member').map(({ name, definition, source }) => ({
       name,

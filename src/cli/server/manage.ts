@@ -6,7 +6,7 @@ import { ifHubRuns, withHub } from '../connect.js';
 import type { ClientOptions, LocalOptions } from '../options.js';
 import { print, printJson } from '../output.js';
 import { outcomeFor } from './outcome.js';
-import { printReport, serverCommand, type ServerReport } from './report.js';
+import { isUsable, printReport, serverCommand, type ServerReport } from './report.js';
 import { serversOf, whenStarted } from './wait.js';
 
 async function setEnabled(name: string, enabled: boolean, options: LocalOptions): Promise<void> {
@@ -41,10 +41,10 @@ export function restartInHub(name: string, options: ClientOptions): Promise<Serv
   });
 }
 
-/** Fails the command unless the server is ready. */
+/** Fails the command unless the server can be used. */
 export function finishWith(report: ServerReport, options: ClientOptions): void {
   printReport(report, options);
-  if (report.state !== 'ready') process.exitCode = EXIT_FAILED;
+  if (!isUsable(report)) process.exitCode = EXIT_FAILED;
 }
 
 export async function restart(name: string, options: ClientOptions): Promise<void> {

@@ -16,6 +16,8 @@ export interface ServerReport extends Omit<ServerStatus, 'state'> {
 
 export const START_THE_HUB = 'The hub is not running. Start it with: mcp-hub start';
 
+export const isUsable = ({ state }: ServerReport): boolean => state === 'ready' || state === 'idle';
+
 const stateText = ({ state }: ServerReport): string => (state === 'needs-sign-in' ? 'needs sign-in' : state);
 
 /** A `server` command for the user to copy, for the same home folder as this one. */
@@ -36,6 +38,7 @@ export function remarksOn({ state, cause, nextTryAt, warnings }: ServerReport): 
 export function headlineOf(report: ServerReport): string {
   const summaries: Record<ServerReport['state'], string> = {
     ready: `is ready, with ${counted(report.toolCount, 'tool')}`,
+    idle: `starts when needed, with ${counted(report.toolCount, 'tool')}`,
     starting: 'is starting',
     retrying: 'is not working',
     failed: 'cannot start',
@@ -60,7 +63,7 @@ export function printServerTable(reports: readonly ServerReport[]): void {
       report.name,
       stateText(report),
       report.transport ?? '-',
-      report.state === 'ready' || report.toolCount > 0 ? report.toolCount : '-',
+      isUsable(report) || report.toolCount > 0 ? report.toolCount : '-',
     ]),
   ]);
   for (const report of reports) {

@@ -4,7 +4,7 @@ import { escapeToOneLine } from '../../base/text/escape-controls.js';
 import type { HubClient } from '../../protocol/hub-client.js';
 import type { ServerStatus } from '../../protocol/messages.js';
 import { CommandError } from '../command-error.js';
-import type { ServerReport, ToolSummary } from './report.js';
+import { isUsable, type ServerReport, type ToolSummary } from './report.js';
 
 /** Servers that run, in a hub or in this process. */
 export interface RunningServers {
@@ -62,7 +62,7 @@ function withTools(statuses: readonly ServerStatus[], tools: readonly ToolSummar
   return statuses.map((status) => ({
     ...status,
     tools: tools
-      .filter(({ source }) => status.state === 'ready' && source === `server:${status.name}`)
+      .filter(({ source }) => isUsable(status) && source === `server:${status.name}`)
       .map(({ name, description, source }) => ({ name, description, source })),
   }));
 }

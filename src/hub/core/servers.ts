@@ -9,6 +9,8 @@ export interface ServerDirectory {
   list(): ServerStatus[];
   /** Throws `SERVER_NOT_FOUND`. */
   restart(name: string): void;
+  /** Starts it if it is idle. Throws `SERVER_NOT_FOUND`. */
+  warm(name: string): void;
 }
 
 /** The resources and prompts of all servers as one collection. Methods reject with a `HubError`. */

@@ -75,6 +75,7 @@ export const REQUEST_SCHEMAS = {
   enable_server: named,
   disable_server: named,
   restart_server: named,
+  warm_server: named,
   remove_server: named,
   propose_server: z.object({ ...base, config: z.string().max(MAX_PASTED_LENGTH) }),
   confirm_server: z.object({ ...base, proposalId: label, code: label }),

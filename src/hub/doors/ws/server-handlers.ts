@@ -46,6 +46,7 @@ export function serverHandlers({
         servers.restart(name);
       }),
     ),
+    warm_server: forMembers('servers', ({ name }) => listAfter(() => servers.warm(name))),
     enable_server: forMembers('servers', ({ name }) =>
       listAfterEdit(() => setServerEnabled(home, name, true)),
     ),

@@ -9,6 +9,7 @@ import type { Logger } from '../../log/log.js';
 import { errorText } from './answers.js';
 import { Outage, type Link, type LinkOwner } from './link.js';
 import { isSameList, Relisting } from './relisting.js';
+import type { RememberedLists } from './remembered-lists.js';
 import { Secrets } from './secrets.js';
 import type { ListKind, ServerSession, SessionEvents } from './session.js';
 import { StdioLink } from './stdio/stdio-link.js';
@@ -19,6 +20,8 @@ export interface ServerContext {
   readonly logger: Logger;
   /** Lets this hub recognise itself when it is configured as its own server. */
   readonly instanceId: string;
+  /** Absent while a command tries a server, which then always starts. */
+  readonly remembered?: RememberedLists | undefined;
 }
 
 export interface AttemptEvents extends SessionEvents {

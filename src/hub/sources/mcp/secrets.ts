@@ -7,6 +7,9 @@ const MIN_LINE_LENGTH = 8;
 
 type Span = [start: number, end: number];
 
+/** Pieces of text, with the number of a secret wherever one stood. */
+export type TextWithGaps = readonly (string | number)[];
+
 /** The ways in which a program may print a value. */
 function spellings(secret: string): string[] {
   const lines = secret.split(/\r?\n/).filter((line) => line.length >= MIN_LINE_LENGTH);
@@ -18,10 +21,11 @@ function spellings(secret: string): string[] {
 export class Secrets {
   /** Text that was cut may begin with this much of a secret. */
   readonly maxLength: number;
+  /** The longest first, since one may contain another. */
   private readonly texts: readonly string[];
 
   constructor(values: readonly string[]) {
-    this.texts = [...new Set(values.filter(Boolean).flatMap(spellings))];
+    this.texts = [...new Set(values.filter(Boolean).flatMap(spellings))].sort((a, b) => b.length - a.length);
     this.maxLength = Math.max(0, ...this.texts.map(({ length }) => length));
   }
 
@@ -42,6 +46,22 @@ export class Secrets {
       copiedTo = Math.max(copiedTo, end);
     }
     return hidden + text.slice(copiedTo);
+  }
+
+  cutOut(text: string): TextWithGaps {
+    return this.texts.reduce<TextWithGaps>(
+      (parts, secret, number) =>
+        parts.flatMap((part) =>
+          typeof part === 'number'
+            ? part
+            : part.split(secret).flatMap((piece, at) => (at > 0 ? [number, piece] : piece)),
+        ),
+      [text],
+    );
+  }
+
+  putBack(parts: TextWithGaps): string {
+    return parts.map((part) => (typeof part === 'number' ? this.texts[part] : part)).join('');
   }
 
   /** For use within one of the hub's own messages. */

@@ -5,6 +5,7 @@ import type { Failure } from '../../../protocol/errors.js';
 import type { Call, RunningCall } from '../../core/call.js';
 import type { Hub } from '../../core/hub.js';
 import type { Tool, ToolSource } from '../../core/tool.js';
+import type { IdleTimer } from './idle-timer.js';
 import type { Link } from './link.js';
 import { publicName, readListing, type Listing } from './tool-listing.js';
 
@@ -13,8 +14,8 @@ const NO_LISTING: Listing = { offers: new Map(), warnings: [] };
 const KEPT_NAME_START = 20;
 
 interface ToolsOwner {
-  /** A call has begun to wait for the server. */
-  wanted(): void;
+  /** A call has begun to wait for the server. True if that is being started on demand. */
+  wanted(): boolean;
   whyUnavailable(): string;
 }
 
@@ -34,12 +35,15 @@ export class ServerTools implements ToolSource {
   /** Where calls go, or why they cannot. While it is neither, they wait. */
   private route: Link | string | undefined;
   private readonly waiting = new Set<RunningCall>();
+  /** The waiting calls whose timeouts do not run. */
+  private readonly suspended = new WeakSet<RunningCall>();
   private endExpectation: (() => void) | undefined;
 
   constructor(
     private readonly name: string,
     private readonly hub: Hub,
     private readonly owner: ToolsOwner,
+    readonly idleTimer: IdleTimer,
   ) {
     this.label = `server:${name}`;
   }
@@ -89,9 +93,10 @@ export class ServerTools implements ToolSource {
     for (const call of this.takeWaiting()) this.hub.fail(call, { code: 'PROVIDER_GONE', message: reason });
   }
 
-  /** Sends calls to a link, fails them with a message, or has them wait. */
+  /** Sends calls to a link, fails them with a message, or has them wait. In each case their timeouts now run. */
   routeTo(route: Link | string | undefined): void {
     this.route = route;
+    for (const call of this.waiting) if (this.suspended.delete(call)) this.hub.pending.arm(call);
     if (route !== undefined) for (const call of this.takeWaiting()) this.start(call);
   }
 
@@ -116,13 +121,15 @@ export class ServerTools implements ToolSource {
     if (typeof route === 'string') return this.hub.fail(call, { code: 'PROVIDER_GONE', message: route });
     if (!route) {
       this.waiting.add(call);
-      return this.owner.wanted();
+      if (!this.owner.wanted() || !this.waiting.has(call)) return;
+      this.suspended.add(call);
+      return this.hub.pending.suspend(call);
     }
     const offer = this.listing.offers.get(call.name);
     const { revision } = call.request;
     if (offer && (revision === undefined || revision === this.hub.tools.get(call.name)?.revision))
       return route.call(call, offer.listed);
-    const message = `"${call.name}" changed or went away when its server restarted. List the tools again.`;
+    const message = `"${call.name}" changed or went away when its server started. List the tools again.`;
     this.hub.fail(call, { code: 'TOOL_NOT_FOUND', message });
   }
 

@@ -2,15 +2,19 @@ import { isDeepStrictEqual } from 'node:util';
 import { Emitter } from '../../../base/emitter.js';
 import { shellWord } from '../../../base/platform/shell-word.js';
 import { expectedTransport, type ServerEntry, type ServerSpec } from '../../../home/servers/entry.js';
+import { planLaunch } from '../../../home/servers/launch.js';
 import type { ServerState, ServerStatus } from '../../../protocol/messages.js';
 import { Attempt, type ServerContext } from './attempt.js';
 import { Backoff } from './backoff.js';
+import { IdleTimer } from './idle-timer.js';
 import type { Link, Outage } from './link.js';
+import type { ServerLists } from './remembered-lists.js';
 import { Secrets } from './secrets.js';
 import { ServerTools } from './server-tools.js';
 import type { ServerSession } from './session.js';
 
 const MAX_WARNINGS = 50;
+const CAPABILITIES = ['resources', 'prompts', 'completions'] as const;
 
 function specOf(entry: ServerEntry | undefined): ServerSpec | undefined {
   return entry && !entry.disabled && 'connection' in entry.setup ? entry.setup : undefined;
@@ -23,13 +27,16 @@ function originOf({ connection }: ServerSpec): string {
     : connection.url;
 }
 
-/** Keeps one configured server running, with at most one process or connection at a time. */
+/** Runs one configured server when it is needed, with at most one process or connection at a time. */
 export class Server {
   readonly changed: Emitter = new Emitter();
   readonly listChanged: Emitter<'resources' | 'prompts'> = new Emitter();
   readonly resourceUpdated: Emitter<string> = new Emitter();
   readonly tools: ServerTools;
+  readonly idleTimer: IdleTimer = new IdleTimer(() => this.rest());
   state: ServerState = 'disabled';
+  /** They outlast the server's process, and are undefined only while it has nothing to offer. */
+  lists: ServerLists | undefined;
   secrets: Secrets = new Secrets([]);
   private entry: ServerEntry | undefined;
   private cause: string | undefined;
@@ -37,6 +44,8 @@ export class Server {
   /** Resolves when nothing is left of earlier attempts. */
   private earlierClosed: Promise<unknown> | undefined;
   private readonly backoff: Backoff;
+  /** It was idle, and its start has not yet succeeded or failed. */
+  isWaking = false;
   private logged = new Set<string>();
 
   constructor(
@@ -44,12 +53,18 @@ export class Server {
     private readonly context: ServerContext,
   ) {
     this.backoff = new Backoff(context.hub.limits, () => this.begin());
-    this.tools = new ServerTools(name, context.hub, {
-      wanted: () => {
-        if (this.backoff.hurry()) this.changed.emit();
+    this.tools = new ServerTools(
+      name,
+      context.hub,
+      {
+        wanted: () => {
+          this.wake();
+          return this.isWaking;
+        },
+        whyUnavailable: () => this.unavailable,
       },
-      whyUnavailable: () => this.unavailable,
-    });
+      this.idleTimer,
+    );
   }
 
   /** Undefined unless the server is meant to run. */
@@ -80,14 +95,18 @@ export class Server {
     };
   }
 
-  /** Restarts only if the way to reach the server has changed. */
+  /** Restarts only if the way to reach the server has changed. Any change starts an idle one, so that faults show. */
   configure(entry: ServerEntry): void {
     if (isDeepStrictEqual(entry, this.entry)) return;
     const before = this.spec;
     this.entry = entry;
     const { spec } = this;
     this.secrets = new Secrets(spec?.secrets ?? []);
+    if (spec && !before && this.offerRemembered(spec)) return;
     if (!spec || !isDeepStrictEqual(spec.connection, before?.connection)) return this.restart();
+    if (!isDeepStrictEqual(spec, before)) this.wake();
+    if (this.session) this.updateLists({});
+    if (this.session) this.idleTimer.set(spec.idleMs);
     if (this.state === 'starting') this.tools.expect(spec.prefix);
     this.tools.reoffer(spec);
     this.report();
@@ -97,6 +116,8 @@ export class Server {
   restart(): void {
     const { spec, entry } = this;
     this.backoff.reset();
+    this.isWaking = false;
+    this.context.remembered?.forget(this.name);
     if (!spec) {
       const problem = entry && !entry.disabled && 'problem' in entry.setup ? entry.setup.problem : undefined;
       return this.halt(problem === undefined ? 'disabled' : 'failed', problem ?? this.switchedOff());
@@ -111,6 +132,23 @@ export class Server {
     this.enter('starting', undefined);
   }
 
+  /** The server is needed, or soon will be. */
+  wake(): void {
+    this.idleTimer.restart();
+    if (this.backoff.hurry()) this.changed.emit();
+    if (this.state !== 'idle') return;
+    this.isWaking = true;
+    this.tools.expect(this.spec!.prefix);
+    this.enter('starting', undefined);
+    this.begin();
+  }
+
+  updateLists(change: Partial<ServerLists>): void {
+    const spec = this.spec!;
+    this.lists = { ...this.lists!, ...change };
+    if (spec.start === 'on-demand') this.context.remembered?.remember(this.name, spec, this.lists);
+  }
+
   /** Resolves when its processes are gone. It can be configured again. */
   async stop(cause: string): Promise<void> {
     this.entry = undefined;
@@ -119,12 +157,37 @@ export class Server {
     await this.earlierClosed;
   }
 
+  /** False if the server has to start now. */
+  private offerRemembered(spec: ServerSpec): boolean {
+    const { remembered, home } = this.context;
+    const { connection } = spec;
+    const lists = spec.start === 'on-demand' ? remembered?.recall(this.name, spec) : undefined;
+    if (!lists || (connection.transport === 'stdio' && 'problem' in planLaunch(connection, home)))
+      return false;
+    this.lists = lists;
+    this.tools.origin = originOf(spec);
+    this.tools.routeTo(undefined);
+    this.tools.offer(lists.tools, spec);
+    this.enter('idle', undefined);
+    return true;
+  }
+
+  private rest(): void {
+    this.tools.routeTo(undefined);
+    this.closeAttempt(`The server "${this.name}" was stopped because it was unused. Call again.`);
+    this.backoff.reset();
+    const fields = { server: this.name, state: 'idle' };
+    this.context.logger.info(fields, `The server "${this.name}" is unused, and stops until it is needed.`);
+    this.enter('idle', undefined);
+  }
+
   private switchedOff(): string {
     return `It is switched off. To use it, run: mcp-hub server enable ${shellWord(this.name)}`;
   }
 
   private halt(state: 'disabled' | 'failed', cause: string): void {
     this.cause = cause;
+    this.lists = undefined;
     this.tools.routeTo(this.unavailable);
     this.closeAttempt(this.unavailable);
     this.tools.withdraw(this.unavailable);
@@ -149,13 +212,19 @@ export class Server {
   private closeAttempt(reason: string): void {
     const { attempt } = this;
     this.attempt = undefined;
+    this.idleTimer.set(undefined);
     if (attempt) this.earlierClosed = Promise.all([this.earlierClosed, attempt.close(reason)]).then(() => {});
   }
 
   private ready(link: Link): void {
     this.backoff.succeeded();
-    this.tools.offer(this.attempt!.tools, this.spec!);
+    const { tools, session } = this.attempt!;
+    const capabilities = CAPABILITIES.filter((name) => session!.capabilities[name]);
+    if (!this.isWaking) this.lists = undefined;
+    this.updateLists({ capabilities, tools });
+    this.tools.offer(tools, this.spec!);
     this.tools.routeTo(link);
+    this.idleTimer.set(this.spec!.idleMs);
     const fields = { server: this.name, state: 'ready', tools: this.tools.count };
     this.context.logger.info(fields, `The server "${this.name}" is ready.`);
     this.enter('ready', undefined);
@@ -169,6 +238,8 @@ export class Server {
       `The server "${this.name}" is not available. ${forLog}`,
     );
     this.cause = message;
+    // The next hub is to try it at once too, and show the fault.
+    if (!this.session) this.context.remembered?.forget(this.name);
     this.tools.routeTo(state === 'retrying' ? undefined : this.unavailable);
     this.closeAttempt(this.unavailable);
     if (state === 'retrying') this.backoff.failed();
@@ -176,6 +247,7 @@ export class Server {
   }
 
   private offerTools(): void {
+    this.updateLists({ tools: this.attempt!.tools });
     this.tools.offer(this.attempt!.tools, this.spec!);
     this.report();
   }
@@ -183,6 +255,7 @@ export class Server {
   private enter(state: ServerState, cause: string | undefined): void {
     this.state = state;
     this.cause = cause;
+    this.isWaking &&= state === 'starting';
     if (state !== 'starting') this.tools.stopExpecting();
     this.report();
   }

@@ -2,16 +2,25 @@ import { Emitter } from '../../../base/emitter.js';
 import { messageOf } from '../../../base/errors.js';
 import { serverNotFound, type ServerEntry } from '../../../home/servers/entry.js';
 import type { ServerStatus } from '../../../protocol/messages.js';
+import type { Call } from '../../core/call.js';
 import type { ServerDirectory } from '../../core/servers.js';
 import type { ServerContext } from './attempt.js';
+import type { IdleTimer } from './idle-timer.js';
 import { migrateSignIns } from './oauth/migrate.js';
+import { RememberedLists } from './remembered-lists.js';
 import { AllServersResources } from './resources/all-servers.js';
+import { ServerTools } from './server-tools.js';
 import { Server } from './server.js';
+
+function idleTimerOf({ tool }: Call): IdleTimer | undefined {
+  return tool?.source instanceof ServerTools ? tool.source.idleTimer : undefined;
+}
 
 /** All configured MCP servers, as a source of tools, resources and prompts. */
 export class McpServers implements ServerDirectory {
   readonly changed: Emitter = new Emitter();
   readonly resourcesAndPrompts: AllServersResources;
+  private readonly context: ServerContext;
   /** In config order. */
   private configured: Server[] = [];
   /** Also the removed ones that are still closing, so that a name that comes back waits for its old child. */
@@ -21,7 +30,13 @@ export class McpServers implements ServerDirectory {
   private isStopped = false;
   private stopped: Promise<unknown> | undefined;
 
-  constructor(private readonly context: ServerContext) {
+  constructor(context: ServerContext, { remembersLists = true }: { remembersLists?: boolean } = {}) {
+    const remembered = remembersLists ? new RememberedLists(context.home, context.logger) : undefined;
+    this.context = { ...context, remembered };
+    context.hub.observe({
+      started: (call) => idleTimerOf(call)?.hold(),
+      ended: (call) => idleTimerOf(call)?.release(),
+    });
     this.resourcesAndPrompts = new AllServersResources(context.hub.limits, context.logger);
     context.hub.tools.changed.listen(({ before, after }) => {
       if (!before || !after || before.source === after.source) return;
@@ -42,6 +57,7 @@ export class McpServers implements ServerDirectory {
     const after = entries.map(({ name }) => this.byName.get(name) ?? this.create(name));
     this.configured = after;
     for (const server of before) if (!after.includes(server)) void this.remove(server);
+    this.context.remembered?.keepOnly(entries.map(({ name }) => name));
     after.forEach((server, index) => (server.tools.order = index));
     this.context.hub.tools.reorder();
     this.resourcesAndPrompts.arrange(after);
@@ -50,22 +66,29 @@ export class McpServers implements ServerDirectory {
   }
 
   restart(name: string): void {
+    this.find(name).restart();
+  }
+
+  warm(name: string): void {
+    this.find(name).wake();
+  }
+
+  /** Resolves when every child has gone. */
+  stop(): Promise<unknown> {
+    this.isStopped = true;
+    this.configured = [];
+    const stopAll = (): Promise<unknown> =>
+      Promise.all(Array.from(this.byName.values(), (server) => server.stop('The hub is shutting down.')));
+    return (this.stopped ??= this.resourcesAndPrompts.whenListsRemembered().then(stopAll));
+  }
+
+  private find(name: string): Server {
     const server = this.configured.find((candidate) => candidate.name === name);
-    if (server) return server.restart();
+    if (server) return server;
     throw serverNotFound(
       name,
       this.configured.map((other) => other.name),
     );
-  }
-
-  /** Resolves when every child has gone. */
-  async stop(): Promise<void> {
-    this.isStopped = true;
-    this.configured = [];
-    this.stopped ??= Promise.all(
-      Array.from(this.byName.values(), (server) => server.stop('The hub is shutting down.')),
-    );
-    await this.stopped;
   }
 
   private takeOverOldSignIns(): void {

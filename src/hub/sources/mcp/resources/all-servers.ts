@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { Emitter, type Unsubscribe } from '../../../../base/emitter.js';
 import { isObject, type JsonObject } from '../../../../base/json/values.js';
 import { HubError } from '../../../../protocol/errors.js';
@@ -9,6 +10,7 @@ import { publicName } from '../tool-listing.js';
 import { ITEM_KEYS, ServerResources, type ListName } from './server-resources.js';
 import { Claim, claimTo, isUri } from './uri-match.js';
 
+const LAST_LISTS_MS = 500;
 const NO_COMPLETIONS = { completion: { values: [] } };
 
 function promptName({ server }: ServerResources, prompt: JsonObject): string {
@@ -40,6 +42,12 @@ export class AllServersResources implements ResourcesAndPrompts {
 
   arrange(servers: readonly Server[]): void {
     this.sources = servers.map((server) => this.byServer.get(server) ?? this.addSource(server));
+  }
+
+  /** Gives servers that have only just started a moment to list, so that the next hub need not run them for it. */
+  whenListsRemembered(): Promise<unknown> {
+    const fetched = Promise.all(this.sources.map(({ prefetched }) => prefetched));
+    return Promise.race([fetched, delay(LAST_LISTS_MS, 0, { ref: false })]);
   }
 
   listResources(): Promise<JsonObject[]> {
@@ -87,7 +95,7 @@ export class AllServersResources implements ResourcesAndPrompts {
     } else {
       [source] = await this.holdersOf(typeof ref.uri === 'string' ? ref.uri : '', signal);
     }
-    if (!source?.server.session?.capabilities.completions) return NO_COMPLETIONS;
+    if (!source?.server.lists?.capabilities.includes('completions')) return NO_COMPLETIONS;
     return source.request('completion/complete', { ...params, ref }, 'INVALID_ARGUMENTS', signal);
   }
 
