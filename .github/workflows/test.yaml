@@ -43,6 +43,8 @@ jobs:
           node-version: '24'
           cache: npm
       - run: npm ci
+      # The linter reads the types of the browser tests' libraries.
+      - run: npm ci --prefix test/browser
       - run: npm run typecheck
       - run: npm run lint
 
@@ -55,5 +57,7 @@ jobs:
       - run: curl --fail --silent http://127.0.0.1:5005/healthz | grep '"engine":"uws"'
       - run: docker exec mcp-hub mcp-hub call roll_dice notation=2d6
       - run: docker exec mcp-hub uvx --version
+      - run: docker compose -f config/compose.yaml up --detach sillytavern
+      - run: curl --fail --silent --output /dev/null --retry 60 --retry-delay 2 --retry-all-errors http://127.0.0.1:8000
       - run: docker stop mcp-hub
       - run: test "$(docker inspect --format '{{.State.ExitCode}}' mcp-hub)" = 0
