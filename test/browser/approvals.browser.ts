@@ -11,10 +11,7 @@ const stage = await startChatStage(t);
 const { tab, page, hub, tavern, browser } = stage;
 const file = join(tavern.userFolder, 'user/files/mcp-hub-approvals.json');
 const readJson = (path: string) => JSON.parse(readFileSync(path, 'utf8'));
-const namesInSettings = (): string[] =>
-  readJson(join(tavern.userFolder, 'settings.json')).extension_settings.mcpHub?.approvals.map(
-    ({ name }: any) => name,
-  ) ?? [];
+const namesInFile = (): string[] => readJson(file).approvals.map(({ name }: any) => name);
 const saveSettings = (tab: Tab) => tab.page.evaluate(`import('/script.js').then((it) => it.saveSettings())`);
 
 /** Runs a tool, and tells whether that took an answer. */
@@ -32,12 +29,11 @@ async function asks(tab: Tab, name: string, answer = 'Allow once'): Promise<bool
 // Nothing but SillyTavern's server is shared with it, as with a phone.
 await stage.provideAllowed('old', () => 'ran');
 for (const name of ['one', 'two', 'three']) await stage.provide(name, () => 'ran');
-await saveSettings(tab);
 const other = await browser.open(tavern.url);
 await other.useToken(hub);
 await other.untilState('connected');
 
-await t.test('approvals in the settings count, and outlast the first change', async (t) => {
+await t.test('approvals count in every browser', async (t) => {
   t.notOk(await asks(other, 'old'));
   for (const name of ['one', 'two', 'three']) t.ok(await asks(tab, name, 'Always allow'));
   t.notOk(await asks(tab, 'old'));
@@ -47,7 +43,7 @@ await t.test('approvals in the settings count, and outlast the first change', as
 await t.test('a stale page neither uses a withdrawn approval nor writes it back', async (t) => {
   await tab.openPanel();
   await press(await openSection(tab.panel, 'Approvals'), 'Withdraw old');
-  await eventually(() => namesInSettings().includes('three') && !namesInSettings().includes('old'));
+  await eventually(() => namesInFile().includes('three') && !namesInFile().includes('old'));
   await saveSettings(other);
   t.ok(await asks(other, 'old'));
   await tab.load();
@@ -75,19 +71,25 @@ await t.test('quick withdrawals all count, and unknown fields stay', async (t) =
   fits(t, readJson(file), { version: 1, later: '龍', approvals: [{ name: 'three' }] });
 });
 
-await t.test(
-  'a tool asks while the approvals cannot be read, and deleting their file loses none',
-  async (t) => {
-    await page.route('**/mcp-hub-approvals.json', (route) => route.fulfill({ status: 500 }), { times: 1 });
-    t.ok(await asks(tab, 'three'));
-    rmSync(file);
-    t.notOk(await asks(tab, 'three'));
-  },
-);
+await t.test('a tool asks while the approvals cannot be read', async (t) => {
+  await page.route('**/mcp-hub-approvals.json', (route) => route.fulfill({ status: 500 }));
+  t.ok(await asks(tab, 'three'));
+  await page.unroute('**/mcp-hub-approvals.json');
+  t.notOk(await asks(tab, 'three'));
+});
+
+await t.test('with the file deleted, nothing comes back from a stale page', async (t) => {
+  rmSync(file);
+  await saveSettings(other);
+  t.ok(await asks(other, 'one'));
+  t.ok(await asks(tab, 'three'));
+  t.notMatch(readFileSync(join(tavern.userFolder, 'settings.json'), 'utf8'), /"revision"/);
+});
 
 await t.test('a damaged file allows nothing, and the next approval mends it', async (t) => {
   writeFileSync(file, '{"approvals": [');
   t.ok(await asks(tab, 'three', 'Always allow'));
   t.notOk(await asks(tab, 'three'));
+  t.equal(readFileSync(`${file}.damaged`, 'utf8'), '{"approvals": [');
   t.same([...tab.errors, ...other.errors], []);
 });

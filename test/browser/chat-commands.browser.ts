@@ -1,5 +1,6 @@
 import type { Route } from 'playwright-core';
 import t from 'tap';
+import { exact } from '../../src/extension/sillytavern/inert.js';
 import { containing, fits } from '../support/fits.js';
 import { eventually } from '../support/wait.js';
 import { startChatStage } from './support/chat-stage.js';
@@ -18,6 +19,14 @@ await eventually(async () => (await script('/mcp-tools')).includes('demo__echo')
 // Scripts are how those without function calling use tools.
 await tab.setCompletionSettings({ function_calling: false });
 
+const note = { type: 'object', properties: { text: { type: 'string' }, n: { type: 'number' } } };
+const notes: unknown[] = [];
+await provideAllowed('note', (args) => (notes.push(args), 'noted'), { schema: note });
+const noted = async (line: string) => (await script(line), notes.pop());
+const FILE = ` ${TRICKY} <USER> "a" n=5 | \\{x\\\\} {\u200b{ <\u200bb \u200b\u2063 data:image/png;base64,AAAA\r\n`;
+await provideAllowed('read', () => ({ content: [{ type: 'text', text: FILE }] }));
+await provideAllowed('empty', () => '');
+
 await t.test('/mcp-call takes JSON, pairs, named arguments and a pipe', async (t) => {
   for (const line of [
     '/mcp-call mirror {"count": 2, "name": "a b"}',
@@ -30,6 +39,55 @@ await t.test('/mcp-call takes JSON, pairs, named arguments and a pipe', async (t
   await t.rejects(script('/mcp-call nothing'), /no tool named “nothing”/);
 });
 
+for (const experimental_macro_engine of [false, true]) {
+  const engine = experimental_macro_engine ? 'new macro engine' : 'old macro engine';
+
+  await t.test(`${engine}: a tool gets the exact text of another`, async (t) => {
+    await tab.inTavern((context, it) => void Object.assign(context.powerUserSettings, it), {
+      experimental_macro_engine,
+    });
+    for (const line of [
+      '/mcp-call read | /mcp-call tool=note text={{pipe}}',
+      '/mcp-call read | /mcp-call note text={{pipe}}',
+      '/mcp-call read | /mcp-call note {"text": "{{pipe}}"}',
+      '/mcp-call read | /pass {{pipe}} | /mcp-call note text="{{pipe}}"',
+      '/mcp-call note text={: /mcp-call read :}()',
+      '/mcp-call read | /setvar key=file | /pass other | /mcp-call note text={{getvar::file}}',
+      '/mcp-call read | /let key=file | /mcp-call tool=note text={{var::file}}',
+      '/tools-invoke parameters={} read | /tools-invoke parameters={"text":"{{pipe}}"} note',
+    ]) {
+      t.strictSame(await noted(line), { text: FILE }, line);
+    }
+    const raw = await noted('/mcp-call raw=true read | /mcp-call note {"result": {{pipe}} }');
+    t.strictSame(raw, { result: { content: [{ type: 'text', text: FILE }] } });
+    t.strictSame(await noted('/mcp-call empty | /mcp-call note text={{pipe}}'), { text: '' });
+    t.strictSame(await tab.inTavern(({ chatMetadata }) => Object.keys(chatMetadata.variables)), ['file']);
+  });
+
+  await t.test(`${engine}: text stays one value, and no argument vanishes`, async (t) => {
+    const said = 'She said "go" n=5 <\u200bb, "n": 6\nand left.';
+    await tab.inTavern(({ chat }, said) => void (chat.at(-1).mes = said), said);
+    for (const [line, args] of [
+      ['/mcp-call note text="{{lastMessage}}"', { text: said }],
+      ['/mcp-call note text="Re:  \\"{{lastMessage}}\\"" n=1', { text: `Re:  "${said}"`, n: 1 }],
+      ['/mcp-call note {"text": "C:\\\\{{lastMessage}}\\n", "n": 1}', { text: `C:\\${said}\n`, n: 1 }],
+      ['/pass hello n=5 | /mcp-call note text={{pipe}}', { text: 'hello n=5' }],
+      ['/pass "text=a n=5" | /mcp-call note {{pipe}}', { text: 'a', n: 5 }],
+      ['/mcp-call text=a note n=4', { text: 'a', n: 4 }],
+      ['/mcp-call tool=note text=a {"n": 4}', { text: 'a', n: 4 }],
+      ['/mcp-call tool=note _id=7 my-key=b', { _id: '7', 'my-key': 'b' }],
+      ['/pass hello | /mcp-call tool=note', {}],
+      ['/pass hello | /mcp-call note', {}],
+      ['/times 2 {: /mcp-call note text="round {{timesIndex}}" :}', { text: 'round 1' }],
+    ] as const) {
+      t.strictSame(await noted(line), args, line);
+    }
+    await t.rejects(script('/mcp-call text=a note text=b'), /“text” is given twice/);
+    await t.rejects(script('/mcp-call note text=two words'), /key="two words"/);
+    await t.rejects(script('/mcp-call note text={: /pass a :}'), /put \(\) after it/);
+  });
+}
+
 await t.test('a whole server can be allowed', async (t) => {
   const first = script('/mcp-call demo__echo message=hi');
   await dialog.getByRole('button', { name: 'Allow all tools of demo' }).click();
@@ -40,7 +98,10 @@ await t.test('a whole server can be allowed', async (t) => {
 await t.test('/mcp-resource lists and reads', async (t) => {
   const [{ uri }] = JSON.parse(await script('/mcp-resource'));
   const { contents } = JSON.parse(await script(`/mcp-resource raw=true ${uri}`));
-  t.equal((await script(`/mcp-resource ${uri}`)).replaceAll('\u200b', ''), contents[0].text);
+  t.equal(exact(await script(`/mcp-resource ${uri}`)), contents[0].text);
+  t.strictSame(await noted(`/mcp-resource ${uri} | /mcp-call note text={{pipe}}`), {
+    text: contents[0].text,
+  });
 });
 
 await t.test('raw=true pipes the exact result', async (t) => {

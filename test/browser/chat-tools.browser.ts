@@ -4,13 +4,8 @@ import { eventually } from '../support/wait.js';
 import { startChatStage } from './support/chat-stage.js';
 
 const stage = await startChatStage(t);
-const { tab, page, model, provider, provide, provideAllowed, converse, dialog, toast } = stage;
+const { tab, page, model, provider, provide, provideAllowed, converse, dialog, toast, store } = stage;
 const choose = (name: string) => dialog.getByRole('button', { name }).click();
-const store = (fields: object) =>
-  tab.inTavern(
-    ({ extensionSettings }, fields) => void Object.assign(extensionSettings.mcpHub, fields),
-    fields,
-  );
 const switchOff = (...off: string[]) => store({ global: { on: [], off } });
 
 const received: unknown[] = [];
@@ -52,10 +47,15 @@ await t.test('a tool that is off is not sent and does not run', async (t) => {
   fits(t, model.toolResults, [/switched off/]);
   t.strictSame(received, []);
 
+  await store({ installId: 'mine' });
   const markChat = (isOwn: boolean) =>
-    tab.inTavern(({ chatMetadata, extensionSettings }, isOwn) => {
-      const installId = isOwn ? extensionSettings.mcpHub.installId : 'elsewhere';
-      chatMetadata.mcpHub = { version: 1, installId, on: ['roll'], off: ['3d.view'] };
+    tab.inTavern(({ chatMetadata }, isOwn) => {
+      chatMetadata.mcpHub = {
+        version: 1,
+        installId: isOwn ? 'mine' : 'elsewhere',
+        on: ['roll'],
+        off: ['3d.view'],
+      };
     }, isOwn);
   await markChat(false);
   await converse('An imported chat');
@@ -120,7 +120,7 @@ await t.test('a double click does not allow the next call too', async (t) => {
   }
   await choose('Deny');
   await turn;
-  fits(t, model.toolResults.slice(-2), ['run 1', 'denied']);
+  fits(t, model.toolResults.slice(-2), ['run 1', /denied/]);
   await provider.request('unregister_tool', { name: 'ask' });
 });
 

@@ -5,12 +5,15 @@ import type { Runner } from '../tools/runner.js';
 import { unlessStopped } from '../tools/stopping.js';
 import type { ToolSets } from '../tools/tool-sets.js';
 import { context } from './context.js';
-import { inert, inertJson } from './inert.js';
+import { exact, inert, inertJson } from './inert.js';
+import { readCall, type Written } from './script-arguments.js';
+import { watchParser } from './script-parser.js';
 import { pipedText, runScriptStep, type ScriptStopper } from './script-step.js';
 
 /** SillyTavern's own entries begin with `_`. */
 type Named = Record<string, unknown> & {
   _abortController?: ScriptStopper;
+  _written?: Written;
 };
 
 interface Command {
@@ -22,10 +25,9 @@ interface Command {
   isRequired?: boolean;
   completions: () => object[];
   named: object[];
-  run(named: Named, text: string, signal: AbortSignal): string | Promise<string>;
+  run(named: Named, text: string, signal: AbortSignal): Promise<string>;
 }
 
-const PAIR = /\s*([^\s=]+)=(?:"([^"]*)"|(\S*))/gy;
 const RESOURCES_FRESH_MS = 10_000;
 
 const completion = (value: string, description: unknown): object =>
@@ -34,19 +36,13 @@ const completion = (value: string, description: unknown): object =>
 const output = (result: unknown, { raw }: Named): string =>
   /^(true|on|1)$/i.test(String(raw)) ? inertJson(result) : pipedText(result);
 
-/** `key=value` pairs as an object; anything else is left to be read as JSON. */
-function typedArguments(text: string): unknown {
-  if (text.startsWith('{') || text.replace(PAIR, '')) return text;
-  return Object.fromEntries([...text.matchAll(PAIR)].map(([, key, quoted, bare]) => [key, quoted ?? bare]));
-}
-
 function addCommand(command: Command): void {
   const { SlashCommandParser, SlashCommand, SlashCommandArgument } = context();
   const callback = (named: Named, text: unknown): Promise<string> =>
-    runScriptStep(
-      (signal) => command.run(named, typeof text === 'string' ? text.trim() : '', signal),
-      named._abortController,
-    );
+    runScriptStep((signal) => {
+      if (Array.isArray(text)) throw new Error(t('To use what a closure gives, put () after it.'));
+      return command.run(named, typeof text === 'string' ? text.trim() : '', signal);
+    }, named._abortController);
   SlashCommandParser.addCommandObject(
     SlashCommand.fromProps({
       name: command.name,
@@ -101,6 +97,8 @@ export function addCommands(connection: HubConnection, toolSets: ToolSets, runne
     defaultValue: 'false',
   });
 
+  watchParser(connection, toolSets);
+
   addCommand({
     name: 'mcp-call',
     help: t('Runs a tool of the hub and pipes its result.'),
@@ -117,12 +115,9 @@ export function addCommands(connection: HubConnection, toolSets: ToolSets, runne
       raw,
     ],
     async run(named, text, signal) {
-      const [first = '', rest = ''] = text.split(/\s+(.*)/s);
-      const { tool = first } = named;
-      const pairs = Object.entries(named).filter(([key]) => !/^(_|tool$|raw$)/.test(key));
-      // With named arguments, `text` is only what the command before happened to pipe.
-      const args = pairs.length > 0 ? Object.fromEntries(pairs) : typedArguments(named.tool ? text : rest);
-      return output(await runner.run(findTool(String(tool)), args, signal), named);
+      await unlessStopped(toolSets.refresh(), signal);
+      const { tool, argsJson } = readCall(named, text, findTool, named._written);
+      return output(await runner.run(tool, argsJson, signal), named);
     },
   });
 
@@ -133,9 +128,10 @@ export function addCommands(connection: HubConnection, toolSets: ToolSets, runne
     argument: t('a tool'),
     completions: toolCompletions,
     named: [],
-    run(_named, text) {
+    async run(_named, text) {
       connection.requireClient();
-      return inertJson(text ? findTool(text) : toolsOn().map(({ name }) => name));
+      await toolSets.refresh();
+      return inertJson(text ? findTool(exact(text)) : toolsOn().map(({ name }) => name));
     },
   });
 
@@ -146,7 +142,8 @@ export function addCommands(connection: HubConnection, toolSets: ToolSets, runne
     argument: t('the resource’s address'),
     completions: resourceCompletions(connection),
     named: [raw],
-    async run(named, uri, signal) {
+    async run(named, text, signal) {
+      const uri = exact(text);
       const client = connection.requireClient();
       if (!uri)
         return inertJson((await unlessStopped(client.request('list_resources', {}), signal)).resources);

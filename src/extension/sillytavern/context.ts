@@ -66,6 +66,7 @@ interface Events {
   CHATCOMPLETION_MODEL_CHANGED: [];
   ONLINE_STATUS_CHANGED: [];
   CHAT_CHANGED: [];
+  CHAT_RENAMED: [{ oldFileName: string; newFileName: string }];
   GROUP_UPDATED: [];
   CHARACTER_RENAMED: [oldAvatar: string, newAvatar: string];
   CHARACTER_DELETED: [{ character: Character }];
@@ -89,6 +90,18 @@ export interface Popup {
   completeCancelled(): Promise<unknown>;
 }
 
+/** One command of a script, before its macros are expanded. A value is text or a closure. */
+export interface ParsedCommand {
+  command: { name: string; callback(named: Record<string, unknown>, text: unknown): unknown };
+  namedArgumentList: { name: string; value: unknown }[];
+  unnamedArgumentList: { value: unknown }[];
+}
+
+interface ScriptParser {
+  verifyCommandNames: boolean;
+  parseCommand: (this: ScriptParser) => ParsedCommand;
+}
+
 interface FromProps {
   fromProps(properties: object): object;
 }
@@ -104,7 +117,10 @@ export interface Context {
   groupId: string | null;
   name1: string;
   mainApi: string;
-  extensionSettings: Record<string, unknown> & { variables?: { global?: unknown } };
+  extensionSettings: Record<string, unknown> & {
+    variables?: { global?: unknown };
+    character_attachments?: Record<string, { url: string; name: string }[]>;
+  };
   extensionPrompts: Record<string, unknown>;
   powerUserSettings: { pin_examples: boolean };
   chatCompletionSettings: {
@@ -149,7 +165,7 @@ export interface Context {
 
   Popup: new (content: Element, type: number, input: string, options: object) => Popup;
   POPUP_TYPE: { TEXT: number };
-  SlashCommandParser: { addCommandObject(command: object): void };
+  SlashCommandParser: { addCommandObject(command: object): void; prototype: ScriptParser };
   SlashCommand: FromProps;
   SlashCommandArgument: FromProps;
   SlashCommandNamedArgument: FromProps;

@@ -1,15 +1,25 @@
-const MACRO_OR_TAG = /\{(?=\\*\{)|<(?=[a-z/!?])/gi;
+// Scripts expand macros in text, show it as HTML, and strip a backslash before a brace.
 
-/** Text that looks the same but holds no macro and no tag. Backslashes count for nothing: scripts strip them. */
-export const inert = (text: string): string => text.replace(MACRO_OR_TAG, '$&\u200b');
+/** Invisible. Two characters that no text has together, so that a tool's own zero-width spaces are safe. */
+export const BREAK = '\u200b\u2063';
 
-/** The same for HTML that SillyTavern has built, whose own tags must stay. */
-export const withoutMacros = (html: string): string => html.replace(/\{(?=\\*\{)/g, '{\u200b');
+/** The first character of a macro, a tag, an escaped brace, or a BREAK that the text itself holds. */
+const LIVE = /\{(?=\\*\{)|<(?=[a-z/!?])|\\(?=[{}])|\u200b(?=\u2063)/gi;
+/** The same in JSON, where a backslash is written twice. None of it can stand outside a string. */
+const LIVE_IN_JSON = /\{(?=\\*\{)|<(?=[a-z/!?])|\\\\(?=[{}])|\u200b/gi;
 
-/** JSON that parses to exactly `value`, and holds no macro and no tag. */
-export function inertJson(value: unknown): string {
-  // Neither can stand outside a string, where an escape would be wrong.
-  return JSON.stringify(value ?? null).replace(MACRO_OR_TAG, (sign) =>
-    sign === '{' ? '\\u007b' : '\\u003c',
+/** Text that looks the same, but that a script passes on without running or altering any of it. */
+export const inert = (text: string): string => text.replace(LIVE, `$&${BREAK}`);
+
+/** Undoes `inert`, also for a part of the text. */
+export const exact = (text: string): string => text.replaceAll(BREAK, '');
+
+/** For HTML that SillyTavern has built, whose own tags must stay. */
+export const withoutMacros = (html: string): string => html.replace(/\{(?=\\*\{)/g, `{${BREAK}`);
+
+/** Inert JSON that parses to exactly `value`. */
+export const inertJson = (value: unknown): string =>
+  JSON.stringify(value ?? null).replace(
+    LIVE_IN_JSON,
+    (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
-}

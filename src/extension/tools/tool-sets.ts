@@ -1,35 +1,37 @@
 import { Emitter } from '../../base/emitter.js';
-import { listOf } from '../model/json-value.js';
-import { context, onEvent } from '../sillytavern/context.js';
+import { t } from '../i18n/translate.js';
+import { context, onEvent, toast } from '../sillytavern/context.js';
 import { currentAvatar } from '../sillytavern/open-chat.js';
-import { settings, type Switches } from '../sillytavern/settings.js';
+import {
+  changeSettings,
+  files,
+  TOOLS_START_OFF,
+  type Settings,
+  type Switches,
+} from '../sillytavern/settings.js';
+import { chatKey, copyInChat, renamedChats, updateCopyInChat } from './chat-switches.js';
 
 export type Scope =
   | { readonly kind: 'global' }
   | { readonly kind: 'character'; readonly avatar: string; readonly name: string }
   | { readonly kind: 'chat' };
 
-type ChatSwitches = Switches & { version: number; installId: string };
-
 const NONE: Switches = { on: [], off: [] };
 
-const namesIn = (list: unknown): string[] => listOf(list).filter((name) => typeof name === 'string');
-
-/** A chat file may come from anyone, so one from elsewhere can only switch tools off. */
-function chatSwitches(): Switches {
-  const stored = context().chatMetadata.mcpHub as Partial<ChatSwitches> | undefined;
-  return {
-    on: stored?.installId === settings().installId ? namesIn(stored.on) : [],
-    off: namesIn(stored?.off),
-  };
-}
+const settings = (): Settings => files().settings.data;
 
 const characterSwitches = (avatar: string | undefined): Switches =>
   (avatar === undefined ? undefined : settings().characters[avatar]) ?? NONE;
 
 function switchesOf(scope: Scope): Switches {
-  if (scope.kind === 'chat') return chatSwitches();
+  if (scope.kind === 'chat') return settings().chats[chatKey()] ?? copyInChat(settings());
   return scope.kind === 'global' ? settings().global : characterSwitches(scope.avatar);
+}
+
+function moveCharacter(oldAvatar: string, newAvatar: string | undefined): void {
+  changeSettings(({ characters: { [oldAvatar]: switches, ...others } }) => ({
+    characters: switches && newAvatar ? { ...others, [newAvatar]: switches } : others,
+  }));
 }
 
 /** Later layers win. */
@@ -48,10 +50,30 @@ export class ToolSets {
   readonly changed: Emitter = new Emitter();
 
   constructor() {
-    onEvent('CHAT_CHANGED', () => this.changed.emit());
-    onEvent('GROUP_UPDATED', () => this.changed.emit());
-    onEvent('CHARACTER_RENAMED', (oldAvatar, newAvatar) => this.moveCharacter(oldAvatar, newAvatar));
-    onEvent('CHARACTER_DELETED', ({ character }) => this.moveCharacter(character.avatar, undefined));
+    const announce = (): void => {
+      updateCopyInChat(settings());
+      this.changed.emit();
+    };
+    files().settings.changed.listen(announce);
+    onEvent('CHAT_CHANGED', announce);
+    onEvent('GROUP_UPDATED', announce);
+    onEvent('CHARACTER_RENAMED', moveCharacter);
+    onEvent('CHARACTER_DELETED', ({ character }) => moveCharacter(character.avatar, undefined));
+    onEvent('CHAT_RENAMED', ({ oldFileName, newFileName }) =>
+      changeSettings((old) => ({ chats: { ...old.chats, ...renamedChats(old, oldFileName, newFileName) } })),
+    );
+  }
+
+  /** Catches up with other tabs and devices, for preferences too. If it cannot, tools are off and it says so. */
+  async refresh(): Promise<void> {
+    try {
+      await files().settings.refresh();
+    } catch {
+      toast(
+        'error',
+        t('Tools are off, since your switches could not be read. Reload the page and try again.'),
+      );
+    }
   }
 
   /** The scopes that can be edited now: global, the character or each group member, and the open chat. */
@@ -74,39 +96,33 @@ export class ToolSets {
 
   /** Whether a tool is on in a scope; by default, for whoever speaks now. Ask once for a whole list. */
   resolve(scope: Scope = { kind: 'chat' }): (name: string) => boolean {
+    if (!files().settings.isKnown) return () => false;
+    const isOnAtFirst = !settings().preferences[TOOLS_START_OFF];
     const inherited = scope.kind === 'chat' ? characterSwitches(currentAvatar()) : NONE;
     const states = overlay([settings().global, inherited, switchesOf(scope)]);
-    return (name) => states.get(name) ?? true;
+    return (name) => states.get(name) ?? isOnAtFirst;
   }
 
   /** With `undefined`, the scope inherits these switches again. */
   set(scope: Scope, names: readonly string[], isOn: boolean | undefined): void {
     const changing = new Set(names);
-    const { on, off } = switchesOf(scope);
     const updated = (list: string[], state: boolean): string[] => [
       ...list.filter((name) => !changing.has(name)),
       ...(isOn === state ? changing : []),
     ];
-    const switches = { on: updated(on, true), off: updated(off, false) };
-    const { global, characters, installId } = settings();
-    if (scope.kind === 'chat') {
-      const { chatMetadata } = context();
-      chatMetadata.mcpHub = { version: 1, ...(chatMetadata.mcpHub as object), ...switches, installId };
-      void context().saveMetadata();
+    const switched = ({ on, off } = NONE): Switches => ({ on: updated(on, true), off: updated(off, false) });
+    if (scope.kind === 'global') {
+      changeSettings(({ global }) => ({ global: switched(global) }));
+    } else if (scope.kind === 'character') {
+      const { avatar } = scope;
+      changeSettings(({ characters }) => ({
+        characters: { ...characters, [avatar]: switched(characters[avatar]) },
+      }));
     } else {
-      Object.assign(scope.kind === 'global' ? global : (characters[scope.avatar] ??= switches), switches);
+      // Taken now: another chat may be open by the time the change is saved.
+      const [key, copy] = [chatKey(), copyInChat(settings())];
+      changeSettings(({ chats }) => ({ chats: { ...chats, [key]: switched(chats[key] ?? copy) } }));
+      void context().saveMetadata();
     }
-    // For a chat too: its mark is worth nothing until `installId` is saved.
-    context().saveSettingsDebounced();
-    this.changed.emit();
-  }
-
-  private moveCharacter(oldAvatar: string, newAvatar: string | undefined): void {
-    const { characters } = settings();
-    const switches = characters[oldAvatar];
-    if (!switches) return;
-    delete characters[oldAvatar];
-    if (newAvatar) characters[newAvatar] = switches;
-    context().saveSettingsDebounced();
   }
 }

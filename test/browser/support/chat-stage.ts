@@ -1,3 +1,5 @@
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Scope } from '../../support/hub.js';
 import { eventually } from '../../support/wait.js';
 import { startStage, type StageOptions } from './stage.js';
@@ -22,6 +24,16 @@ export async function startChatStage(scope: Scope, options?: StageOptions) {
     return data;
   }
 
+  /** As another device would, and then has the page catch up. */
+  async function changeFile(name: string, change: (stored: any) => object) {
+    const path = join(stage.tavern.userFolder, 'user/files', name);
+    const stored = existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : { version: 1 };
+    writeFileSync(`${path}.new`, JSON.stringify({ ...stored, ...change(stored) }));
+    renameSync(`${path}.new`, path);
+    await page.evaluate(`dispatchEvent(new Event('focus'))`);
+    await script('/mcp-tools');
+  }
+
   return {
     ...stage,
     provider,
@@ -31,12 +43,13 @@ export async function startChatStage(scope: Scope, options?: StageOptions) {
 
     provideAllowed: async (...args: Parameters<typeof provide>) => {
       const { name, source, revision } = await provide(...args);
-      const approval = { name, source, revision };
-      await tab.inTavern(
-        ({ extensionSettings }, it) => extensionSettings.mcpHub.approvals.push(it),
-        approval,
-      );
+      await changeFile('mcp-hub-approvals.json', ({ approvals = [] }) => ({
+        approvals: [...approvals, { name, source, revision }],
+      }));
     },
+
+    /** Replaces fields of the extension's settings, such as `global`, `characters` or `preferences`. */
+    store: (fields: object) => changeFile('mcp-hub-settings.json', () => fields),
 
     /** A whole turn: the model gives these replies, then a closing text. */
     converse: async (question: string, ...replies: Parameters<typeof model.script>) => {
