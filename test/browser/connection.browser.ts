@@ -80,7 +80,7 @@ await t.test('a message sent while the hub is off brings up a notice', async (t)
 
 await t.test('the token outlasts a reload, and stays out of the settings', async (t) => {
   const settings = () => readFileSync(join(tavern.userFolder, 'settings.json'), 'utf8');
-  await eventually(() => settings().includes('roll_dice'));
+  await eventually(() => settings().includes('mcpHub'));
   t.notMatch(settings(), hub.token);
   await tab.load();
   await tab.untilState('connected');
