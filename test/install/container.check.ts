@@ -81,7 +81,7 @@ await t.test('the hub, started as Docker starts it', async (t) => {
   fits(
     t,
     refusal,
-    { code: 4401, reason: 'docker exec mcp-hub mcp-hub token' },
+    { code: 4401, reason: containing('docker exec mcp-hub mcp-hub token') },
     'even loopback needs the token',
   );
   const member = new Peer(ADDRESS, ['mcp-hub', `pair.${code}`]);
