@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { packagePath } from '../base/package.js';
-import { hostAlias } from '../base/platform/container.js';
+import { hostAlias } from '../base/platform/environment.js';
 import { locateHome, type Home } from '../home/home.js';
 
 export interface Placement {

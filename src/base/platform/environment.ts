@@ -1,4 +1,5 @@
 // What the hub takes from the system around it.
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -36,3 +37,9 @@ export function childEnvironment(
 
 /** Expands a leading `~` in a path, as a shell would. */
 export const expandTilde = (word: string): string => word.replace(/^~(?=$|[\\/])/, () => homedir());
+
+/** The name by which a container reaches the computer that it runs on. Undefined outside a container. */
+export function hostAlias(exists: (path: string) => boolean = existsSync): string | undefined {
+  if (exists('/run/.containerenv')) return 'host.containers.internal';
+  return exists('/.dockerenv') ? 'host.docker.internal' : undefined;
+}

@@ -1,7 +1,6 @@
 import { dirname, join } from 'node:path';
 import t from 'tap';
-import { hostAlias } from '../../../src/base/platform/container.js';
-import { childEnvironment } from '../../../src/base/platform/environment.js';
+import { childEnvironment, hostAlias } from '../../../src/base/platform/environment.js';
 import { findCommand, isProgram } from '../../../src/base/platform/find-program.js';
 import { browserCommand } from '../../../src/base/platform/open-url.js';
 

@@ -1,7 +1,7 @@
 // Loaded lazily: a hub with only stdio servers needs no HTTP client.
 import { setTimeout as delay } from 'node:timers/promises';
 import { ProtocolError, SseError, type FetchLike, type RequestId } from '@modelcontextprotocol/client';
-import { hostAlias } from '../../../../base/platform/container.js';
+import { hostAlias } from '../../../../base/platform/environment.js';
 import type { Home } from '../../../../home/home.js';
 import type { HttpConnection } from '../../../../home/servers/entry.js';
 import { INSTANCE_HEADER } from '../../../../mcp/own-upstream.js';

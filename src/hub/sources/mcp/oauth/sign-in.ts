@@ -7,7 +7,7 @@ import {
   type FetchLike,
 } from '@modelcontextprotocol/client';
 import { messageOf } from '../../../../base/errors.js';
-import { hostAlias } from '../../../../base/platform/container.js';
+import { hostAlias } from '../../../../base/platform/environment.js';
 import type { Home } from '../../../../home/home.js';
 import type { HttpConnection, ServerEntry } from '../../../../home/servers/entry.js';
 import { HubError } from '../../../../protocol/errors.js';
