@@ -1,7 +1,7 @@
 import WebSocket from 'ws';
 import { isLoopbackUrl } from '../base/platform/loopback.js';
 import { locateHome } from '../home/home.js';
-import { readText } from '../home/private-file.js';
+import { followRunningHub, type RunningHub } from '../home/running-hub.js';
 import { readToken, tokenFromVariable } from '../home/token.js';
 import { ClientError, HubClient } from '../protocol/hub-client.js';
 import { CommandError, EXIT_USAGE } from './command-error.js';
@@ -30,9 +30,11 @@ export interface HubLocation {
   /** With the scheme `ws` or `wss`. */
   readonly url: string;
   readonly token: string | undefined;
+  /** Set if the home folder's hub runs. */
+  readonly lifeline: RunningHub['lifeline'] | undefined;
 }
 
-function webSocketUrl(typed: string): string {
+export function webSocketUrl(typed: string): string {
   const url = (typed.includes('://') ? typed : `ws://${typed}`).replace(/^http/i, 'ws');
   if (/^wss?:/i.test(url) && URL.canParse(url)) return url;
   throw new CommandError(
@@ -42,14 +44,15 @@ function webSocketUrl(typed: string): string {
 }
 
 /** Read afresh for each connection, since the port and the token can change. */
-export function locateHub(options: ClientOptions): HubLocation {
+export async function locateHub(options: ClientOptions): Promise<HubLocation> {
   const home = locateHome(options.home);
-  const ownUrl = readText(home.address)?.trim();
-  const typed = options.url ?? ownUrl;
+  const own = await followRunningHub(home);
+  const typed = options.url ?? own?.url;
   if (typed === undefined) throw new HubNotRunning(`its home folder is ${home.folder}`);
   const url = webSocketUrl(typed);
-  // This computer's token is not for another computer's hub.
-  return { url, token: url === ownUrl || isLoopbackUrl(url) ? readToken(home) : tokenFromVariable() };
+  // The home's token is not for another computer's hub, nor for whatever has the port of one that has ended.
+  const isOwn = own && (url === own.url || isLoopbackUrl(url));
+  return { url, token: isOwn ? readToken(home) : tokenFromVariable(), lifeline: own?.lifeline };
 }
 
 /** Connects with no subscriptions, runs `use`, and disconnects. */
@@ -57,7 +60,8 @@ export async function withHub<Result>(
   options: ClientOptions,
   use: (client: HubClient) => Promise<Result>,
 ): Promise<Result> {
-  const { url, token } = locateHub(options);
+  const { url, token, lifeline } = await locateHub(options);
+  lifeline?.destroy();
   const headers = token === undefined ? {} : { authorization: `Bearer ${token}` };
   const client = new HubClient(new WebSocket(url, { headers, maxPayload: 0, perMessageDeflate: false }));
   try {

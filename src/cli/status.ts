@@ -1,6 +1,9 @@
+import { escapeControls } from '../base/text/escape-controls.js';
+import { configProblem } from '../home/config-file.js';
+import { locateHome } from '../home/home.js';
 import { withHub } from './connect.js';
 import type { ClientOptions } from './options.js';
-import { printJson, printTable } from './output.js';
+import { print, printJson, printTable } from './output.js';
 
 function duration(milliseconds: number): string {
   const minutes = Math.floor(milliseconds / 60_000);
@@ -10,7 +13,8 @@ function duration(milliseconds: number): string {
 
 export async function status(options: ClientOptions): Promise<void> {
   const hub = await withHub(options, (client) => client.request('get_status', {}));
-  if (options.json) return printJson(hub);
+  const problem = options.url === undefined ? configProblem(locateHome(options.home).config) : undefined;
+  if (options.json) return printJson({ ...hub, configProblem: problem });
   const lock = (fixedBy: string | undefined): string => (fixedBy ? ` (locked by ${fixedBy})` : '');
   printTable([
     ['Version', hub.version],
@@ -23,4 +27,5 @@ export async function status(options: ClientOptions): Promise<void> {
     ['Tools', hub.tools],
     ['Calls in flight', hub.callsInFlight],
   ]);
+  if (problem) print(escapeControls(`\n${problem}\nUntil then, the hub keeps its last good settings.`));
 }

@@ -1,4 +1,5 @@
 import { findNodeAtLocation, getNodeValue, type JSONPath } from 'jsonc-parser';
+import { messageOf } from '../base/errors.js';
 import { appendProperties, replaceValue } from './jsonc-edit.js';
 import { errorAt, parseJsonc, propertiesOf, type JsoncDocument, type Property } from './jsonc.js';
 import { readText, writePrivateFile } from './private-file.js';
@@ -37,6 +38,18 @@ export function readConfig(path: string): Config | undefined {
   const document = parseJsonc({ name: path, text: readText(path) ?? '' });
   return document && configIn(document);
 }
+
+/** Why a running hub cannot take up the file as it is now, if it cannot. */
+export function configProblem(path: string): string | undefined {
+  try {
+    return readConfig(path) ? undefined : emptyConfigProblem(path);
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+export const emptyConfigProblem = (path: string): string =>
+  `${path} is empty or gone. For default settings, write {} in it.`;
 
 /** Returns the new text. */
 export type Rewrite = (document: JsoncDocument) => string;

@@ -12,7 +12,7 @@ export interface Home {
   readonly folder: string;
   readonly config: string;
   readonly token: string;
-  /** The running hub's URL. */
+  /** The hub's URL, for scripts. A killed hub leaves it behind, so the hub's own code asks running-hub.ts. */
   readonly address: string;
   /** Present once a browser has paired. */
   readonly paired: string;

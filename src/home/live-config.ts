@@ -2,7 +2,7 @@ import { Mutex } from '../base/async.js';
 import { Emitter } from '../base/emitter.js';
 import { messageOf } from '../base/errors.js';
 import { HubError } from '../protocol/errors.js';
-import { readConfig } from './config-file.js';
+import { emptyConfigProblem, readConfig } from './config-file.js';
 import { withEditLock } from './edit-lock.js';
 import type { Home } from './home.js';
 import type { Config } from './schema.js';
@@ -29,10 +29,7 @@ export class LiveConfig {
   reload(): void {
     const file = readConfig(this.home.config);
     if (!file && Object.keys(this.file).length > 0) {
-      throw new HubError(
-        'INVALID_CONFIG',
-        `${this.home.config} is empty or gone. For default settings, write {} in it.`,
-      );
+      throw new HubError('INVALID_CONFIG', emptyConfigProblem(this.home.config));
     }
     // Compared as text, since the order of servers matters.
     if (!file || JSON.stringify(file) === JSON.stringify(this.file)) return;

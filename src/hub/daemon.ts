@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { LiveConfig } from '../home/live-config.js';
+import { HomeLock } from '../home/running-hub.js';
 import { serverEntries } from '../home/servers/read-entries.js';
 import { Gate } from './access/gate.js';
 import { Pairing } from './access/pairing.js';
@@ -14,6 +15,7 @@ import { answerHealth, answerNotFound } from './doors/health.js';
 import { McpDoor } from './doors/mcp/door.js';
 import { WebSocketDoor } from './doors/ws/door.js';
 import { followHome } from './follow-home.js';
+import { Listening } from './listening.js';
 import { callLog } from './log/call-log.js';
 import type { Log } from './log/log.js';
 import { chooseEngine } from './net/choose-engine.js';
@@ -35,6 +37,7 @@ const FIRST_LIST_WAIT_MS = 3000;
 export async function startDaemon(config: LiveConfig, log: Log): Promise<Daemon> {
   const { home } = config;
   const { logger } = log;
+  const listening = new Listening(await HomeLock.take(home), log);
   const limits = { ...config.settings.limits };
   const checker = new ArgumentChecker();
   const hub = new Hub(limits, (tool, call) => checker.check(tool, call));
@@ -51,7 +54,7 @@ export async function startDaemon(config: LiveConfig, log: Log): Promise<Daemon>
   const proposals = new Proposals(log.announce);
   const pairing = new Pairing(home, token, log);
   const gate = new Gate(token, pairing, () => config.settings.guests);
-  const controls = new Controls(config, limits, log);
+  const controls = new Controls(config, limits, listening, log);
   const outboxes = new OutboxPool(limits);
 
   const history = new CallHistory(hub);
@@ -88,21 +91,20 @@ export async function startDaemon(config: LiveConfig, log: Log): Promise<Daemon>
     },
   };
   const engine = await chooseEngine(config.settings.engine, routes, limits, logger);
-  await controls.listen(engine);
-  // Only now, so that a second hub that finds the port taken has started nothing.
+  await listening.start(engine, config.settings);
+  // Only now, so that a hub that finds the port taken has started nothing.
   const modules = new ToolModules({ hub, folder: config.settings.toolsDir, home, logger });
   hub.loadingSources.holdLists(FIRST_LIST_WAIT_MS);
   applyServers();
   pairing.printUnlessPaired();
-  const watching = followHome(config, token, controls, logger);
+  const stopWatching = followHome(config, token, logger);
 
   return {
     async stop() {
       const graceEndsAt = performance.now() + limits.shutdownGraceMs;
       const callsEnded = hub.close();
-      const stopWatching = await watching;
-      await stopWatching();
-      controls.stopListening();
+      stopWatching();
+      listening.stop();
       await callsEnded;
       checker.stop();
       await Promise.all([

@@ -1,17 +1,10 @@
-import { messageOf } from '../base/errors.js';
 import { watchFolder } from '../base/files/watch.js';
 import type { LiveConfig } from '../home/live-config.js';
 import type { Token } from './access/token.js';
-import type { Controls } from './controls.js';
 import type { Logger } from './log/log.js';
 
-/** Takes up each save of the config and the token. Resolves to the function that stops it. */
-export function followHome(
-  config: LiveConfig,
-  token: Token,
-  controls: Controls,
-  logger: Logger,
-): Promise<() => Promise<void>> {
+/** Takes up each save of the config and the token. Returns the function that stops it. */
+export function followHome(config: LiveConfig, token: Token, logger: Logger): () => void {
   const reportIgnoredKeys = (): void => {
     const { ignoredKeys = [] } = config.file;
     if (ignoredKeys.length === 0) return;
@@ -24,14 +17,11 @@ export function followHome(
 
   return watchFolder({
     folder: config.home.folder,
-    wants: (fileName) => ['config.json', 'token', 'address'].includes(fileName),
+    wants: (fileName) => ['config.json', 'token'].includes(fileName),
     onChange() {
       token.refresh();
-      controls.restoreAddress();
       const fault = config.reloadIfValid();
       if (fault) logger.error({ code: 'INVALID_CONFIG' }, `${fault} The hub keeps its last good settings.`);
     },
-    onError: (error) =>
-      logger.warn(`Cannot watch config.json (${messageOf(error)}). Restart the hub after editing it.`),
   });
 }

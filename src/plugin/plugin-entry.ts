@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
+import { runningHubUrl } from '../home/running-hub.js';
 import { say } from './console.js';
 import { placeHub } from './home.js';
-import { hubAnswers } from './hub-address.js';
 import { HubChild } from './hub-child.js';
 import { relay } from './relay.js';
 
@@ -32,7 +32,7 @@ export class Plugin {
   }
 
   async problem(): Promise<string | undefined> {
-    return (await hubAnswers(this.home)) ? undefined : this.whyAbsent;
+    return (await runningHubUrl(this.home)) ? undefined : this.whyAbsent;
   }
 
   relay(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -46,8 +46,8 @@ export class Plugin {
 
   private async supervise(tried: () => void): Promise<void> {
     let pause = FIRST_RETRY_MS;
-    // Another's hub is never replaced: the plugin would take its port in the middle of a restart.
-    while (!(await hubAnswers(this.home))) {
+    // A hub that someone else started is never replaced: the plugin would take its place in the middle of a restart.
+    while (!(await runningHubUrl(this.home))) {
       if (this.isStopped) return tried();
       const startedAt = performance.now();
       const reason = await this.runChild(tried);

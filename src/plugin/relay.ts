@@ -1,10 +1,17 @@
 import { once } from 'node:events';
-import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import type { Socket } from 'node:net';
+import {
+  request as httpRequest,
+  type ClientRequest,
+  type IncomingMessage,
+  type OutgoingHttpHeaders,
+  type ServerResponse,
+} from 'node:http';
+import { createConnection, type Socket, type TcpNetConnectOpts } from 'node:net';
 import { pipeline } from 'node:stream';
 import type { Home } from '../home/home.js';
-import { requestHub } from './hub-address.js';
+import { runningHubUrl } from '../home/running-hub.js';
 
+const ANSWER_TIMEOUT_MS = 10_000;
 /** SillyTavern's cookies and Basic password are none of the hub's business. */
 const HANDSHAKE_HEADER = /^(host|origin|upgrade|connection|sec-websocket-.+)$/;
 
@@ -12,6 +19,21 @@ function handshakeHeaders({ headers }: IncomingMessage): OutgoingHttpHeaders {
   const kept = Object.entries(headers).filter(([name]) => HANDSHAKE_HEADER.test(name));
   // The hub sees a loopback peer. This header is what keeps it from taking the client for a guest.
   return { ...Object.fromEntries(kept), forwarded: 'for=unknown;by=_sillytavern' };
+}
+
+async function sendHandshake(home: Home, headers: OutgoingHttpHeaders): Promise<ClientRequest> {
+  const url = await runningHubUrl(home);
+  if (!url) throw new Error('The hub is not running.');
+  const outgoing = httpRequest(url.replace(/^ws/, 'http'), {
+    headers,
+    timeout: ANSWER_TIMEOUT_MS,
+    // No agent: SillyTavern may have replaced Node's with one that goes through an outside proxy.
+    createConnection: (options) => {
+      const { host, port } = options as TcpNetConnectOpts;
+      return createConnection({ host, port, noDelay: true });
+    },
+  });
+  return outgoing.on('timeout', () => outgoing.destroy(new Error('The hub did not answer.'))).end();
 }
 
 function switchingProtocols({ headers }: IncomingMessage): string {
@@ -40,7 +62,7 @@ export async function relay(home: Home, request: IncomingMessage, response: Serv
     return refuse(response, 426, `This address takes only WebSocket connections. ${remedy}\n`);
   }
   try {
-    const outgoing = requestHub(home, '/', handshakeHeaders(request));
+    const outgoing = await sendHandshake(home, handshakeHeaders(request));
     // Only an accepted handshake is joined. After any other, the client could send headers of its own choice.
     outgoing.on('response', () => outgoing.emit('error', new Error('The hub refused the handshake.')));
     outgoing.on('error', () => outgoing.destroy());

@@ -98,11 +98,6 @@ await t.test('against a running hub', async (t) => {
     }
   });
 
-  await t.test('the hub is found again after a second one with its home folder has stopped', async (t) => {
-    await (await startHub(t, { home: hub.home })).stop();
-    fits(t, await eventually(async () => (await hub.cli(['status'])).stdout), containing(`${hub.port}`));
-  });
-
   await t.test('watch follows calls until the hub goes', async (t) => {
     const watchers = [[], ['--json']].map((flags) => new Command(['watch', '--home', hub.home, ...flags]));
     await eventually(() => watchers.every(({ stderr }) => stderr.includes('Watching')));

@@ -6,6 +6,8 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import t from 'tap';
 import { WebSocketServer } from 'ws';
+import { locateHome } from '../../src/home/home.js';
+import { HomeLock } from '../../src/home/running-hub.js';
 import { containing, fits } from '../support/fits.js';
 import { temporaryFolder } from '../support/hub.js';
 import { freePort } from '../support/ports.js';
@@ -70,13 +72,15 @@ await t.test('the relay follows the hub to another port', async (t) => {
 });
 
 await t.test("the hub gets none of SillyTavern's secrets, and no token that the client lacks", async (t) => {
-  const server = createServer((_request, response) => response.end('{"status":"ok","engine":"node"}'));
+  const server = createServer();
   const received: any[] = [];
   new WebSocketServer({ server }).on('connection', (_socket, { headers }) => received.push(headers));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   t.teardown(() => server.close());
   const home = temporaryFolder(t);
-  writeFileSync(join(home, 'address'), `ws://127.0.0.1:${(server.address() as AddressInfo).port}\n`);
+  const lock = await HomeLock.take(locateHome(home));
+  lock.publish(`ws://127.0.0.1:${(server.address() as AddressInfo).port}`);
+  t.teardown(() => lock.release());
   writeFileSync(join(home, 'token'), 'secret');
 
   const { dial } = await startHost(t, { home });

@@ -1,54 +1,57 @@
-import { unwatchFile, watchFile, type Stats } from 'node:fs';
-import { basename } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
-import type { FSWatcher } from 'chokidar';
+import { readdirSync, realpathSync, statSync, watch, type FSWatcher } from 'node:fs';
+import { join } from 'node:path';
 
 /** An editor's save is several events in a row. */
 const SETTLE_MS = 100;
-/** The hub's first calls come first. A change in the meantime is not lost. */
-const START_AFTER_MS = 250;
-const FOLDER_POLL_MS = 1000;
+const POLL_MS = 1000;
 
 export interface FolderWatch {
   readonly folder: string;
   readonly wants: (fileName: string) => boolean;
-  /** Also called once when watching has begun, for whatever changed until then. */
+  /** Also called once soon after watching has begun, for whatever changed just before. */
   readonly onChange: () => void;
-  readonly onError: (error: unknown) => void;
 }
 
-/** Watches the files directly in a folder. Resolves to the function that stops it. */
-export async function watchFolder({
-  folder,
-  wants,
-  onChange,
-  onError,
-}: FolderWatch): Promise<() => Promise<void>> {
-  await delay(START_AFTER_MS);
-  const { watch } = await import('chokidar');
-  let settling: NodeJS.Timeout | undefined;
-  const changed = (): void => {
-    clearTimeout(settling);
-    settling = setTimeout(onChange, SETTLE_MS);
-  };
-  const open = (): FSWatcher =>
-    watch(folder, { depth: 0, ignoreInitial: true })
-      .on('ready', changed)
-      .on('all', (_event, path) => wants(basename(path)) && changed())
-      .on('error', onError);
-  let watcher = open();
+function unlessFailing<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
 
-  // A watcher dies with its folder, and a user may delete the folder and make it again.
-  const reopenIfReplaced = (now: Stats, before: Stats): void => {
-    if (now.ino === before.ino && now.birthtimeMs === before.birthtimeMs) return;
-    void watcher.close();
-    watcher = open();
-  };
-  watchFile(folder, { interval: FOLDER_POLL_MS }, reopenIfReplaced);
+/** Changes whenever the file, or the one that it links to, is saved or replaced. */
+export function stampOf(path: string): string {
+  const stats = unlessFailing(() => statSync(path));
+  return stats ? [stats.ino, stats.mtimeMs, stats.ctimeMs, stats.size].join() : 'none';
+}
 
-  return async () => {
-    unwatchFile(folder, reopenIfReplaced);
-    await watcher.close();
+/**
+ * Watches the files directly in a folder, and returns the function that stops it. The system's events are quick, but
+ * there are none for a link's target, a replaced folder or many shared drives. So the files are polled as well.
+ */
+export function watchFolder({ folder, wants, onChange }: FolderWatch): () => void {
+  const readStamps = (): string => {
+    const names = unlessFailing(() => readdirSync(folder))?.filter(wants);
+    return String(names?.map((name) => `${name} ${stampOf(join(folder, name))}`));
+  };
+  let stamps = '';
+  let watcher: FSWatcher | undefined;
+
+  const settling = setTimeout(() => {
+    // The folder may be another one by now. By its real path, since a short name on Windows can crash Node.
+    watcher?.close();
+    watcher = unlessFailing(() => watch(realpathSync.native(folder)))
+      ?.on('change', (_event, name) => wants(String(name)) && settling.refresh())
+      .on('error', () => {});
+    stamps = readStamps();
+    onChange();
+  }, SETTLE_MS);
+  const polling = setInterval(() => readStamps() !== stamps && settling.refresh(), POLL_MS);
+
+  return () => {
+    watcher?.close();
+    clearInterval(polling);
     clearTimeout(settling);
   };
 }

@@ -1,10 +1,12 @@
 import { packagePath } from '../../base/package.js';
+import { isLoopbackUrl } from '../../base/platform/loopback.js';
 import { locateHome } from '../../home/home.js';
-import { tokenFromVariable } from '../../home/token.js';
+import { readToken, tokenFromVariable } from '../../home/token.js';
 import { CommandError, EXIT_USAGE } from '../command-error.js';
+import { locateHub } from '../connect.js';
 import type { ClientOptions } from '../options.js';
 import { printJson } from '../output.js';
-import { Endpoint, locateEndpoint } from './endpoint.js';
+import { Endpoint, endpointUrl } from './endpoint.js';
 
 export interface ClientConfigOptions extends ClientOptions {
   readonly http?: boolean;
@@ -12,16 +14,19 @@ export interface ClientConfigOptions extends ClientOptions {
 
 const CHECK_MS = 3000;
 
-function httpEntry(options: ClientOptions): object {
-  const { url, authorization } = locateEndpoint(options);
-  if (authorization) return { type: 'http', url: url.href, headers: { Authorization: authorization } };
+async function httpEntry(options: ClientOptions): Promise<object> {
+  const hub = await locateHub(options);
+  const url = endpointUrl(hub.url);
+  // This only prints the token, so the hub need not run yet.
+  const token = isLoopbackUrl(hub.url) ? readToken(locateHome(options.home)) : hub.token;
+  if (token) return { type: 'http', url: url.href, headers: { Authorization: `Bearer ${token}` } };
   const message = `The token of the hub at ${url.origin} is not known here. Give it in the variable MCP_HUB_TOKEN.`;
   throw new CommandError(message, EXIT_USAGE);
 }
 
 /** With whole paths, since a desktop program has neither the PATH nor the variables of a terminal. */
 function stdioEntry(options: ClientOptions): object {
-  const address = options.url === undefined ? [] : ['--url', locateEndpoint(options).url.origin];
+  const address = options.url === undefined ? [] : ['--url', endpointUrl(options.url).origin];
   const token = tokenFromVariable();
   return {
     command: process.execPath,
@@ -38,11 +43,12 @@ async function checkToken(options: ClientOptions): Promise<void> {
   const cause = tokenFromVariable()
     ? "does not use the token in this terminal's variable MCP_HUB_TOKEN. Correct that variable, or unset it."
     : 'uses a token that is not known here. Give it in the variable MCP_HUB_TOKEN, as when the hub was started, or give its home folder with --home.';
-  throw new CommandError(`The hub that runs at ${locateEndpoint(options).url.origin} ${cause}`);
+  const { origin } = endpointUrl((await locateHub(options)).url);
+  throw new CommandError(`The hub that runs at ${origin} ${cause}`);
 }
 
 export async function clientConfig(options: ClientConfigOptions): Promise<void> {
-  const entry = options.http ? httpEntry(options) : stdioEntry(options);
+  const entry = options.http ? await httpEntry(options) : stdioEntry(options);
   await checkToken(options);
   printJson({ mcpServers: { 'mcp-hub': entry } });
 }

@@ -1,12 +1,12 @@
 // The hub's /mcp as the commands reach it.
-import { statSync } from 'node:fs';
 import type { IncomingMessage, RequestOptions } from 'node:http';
 import { setImmediate as endOfTurn } from 'node:timers/promises';
 import { urlToHttpOptions } from 'node:url';
+import { stampOf } from '../../base/files/watch.js';
 import { locateHome } from '../../home/home.js';
 import { STOPPING_HEADER } from '../../mcp/handover.js';
 import { INSTANCE_HEADER, INSTANCE_VARIABLE } from '../../mcp/own-upstream.js';
-import { HubNotRunning, locateHub } from '../connect.js';
+import { HubNotRunning, locateHub, webSocketUrl, type HubLocation } from '../connect.js';
 import type { ClientOptions } from '../options.js';
 import { KeptConnections } from './kept-connections.js';
 
@@ -18,39 +18,30 @@ export interface EndpointRequest {
 }
 
 interface Target {
-  /** Changes when the address file or the token file does. */
+  /** Changes when the token file does. */
   readonly stamp: string;
+  readonly lifeline: HubLocation['lifeline'];
   readonly href: string;
   readonly address: Pick<RequestOptions, 'protocol' | 'hostname' | 'port' | 'path' | 'auth'>;
   readonly headers: EndpointRequest['headers'];
 }
 
-export function locateEndpoint(options: ClientOptions): { url: URL; authorization: string | undefined } {
-  const { url: webSocketUrl, token } = locateHub(options);
-  const url = new URL(webSocketUrl.replace(/^ws/i, 'http'));
+/** `hubAddress` is as the user types it, or a WebSocket URL. */
+export function endpointUrl(hubAddress: string): URL {
+  const url = new URL(webSocketUrl(hubAddress).replace(/^ws/i, 'http'));
   url.pathname = url.pathname.replace(/(\/mcp)?\/?$/, '/mcp');
-  return { url, authorization: token && `Bearer ${token}` };
-}
-
-function stampOf(path: string): string {
-  try {
-    const { ino, ctimeMs, size } = statSync(path);
-    return `${ino} ${ctimeMs} ${size}`;
-  } catch {
-    return 'none';
-  }
+  return url;
 }
 
 /** Follows the hub when its port or token changes. */
 export class Endpoint {
   private readonly connections = new KeptConnections();
-  private readonly files: readonly string[];
+  private readonly tokenFile: string;
   private target: Target | undefined;
   private upcoming: Promise<Target> | undefined;
 
   constructor(private readonly options: ClientOptions) {
-    const { address, token } = locateHome(options.home);
-    this.files = [address, token];
+    this.tokenFile = locateHome(options.home).token;
   }
 
   /** Rejects with `HubNotRunning` only if the request has not run, so that sending again runs nothing twice. */
@@ -89,20 +80,27 @@ export class Endpoint {
   private async prepare(): Promise<Target> {
     do await endOfTurn();
     while (this.connections.dropDoubtful());
-    this.upcoming = undefined;
-    const stamp = this.files.map(stampOf).join();
-    return this.target?.stamp === stamp ? this.target : (this.target = this.locate(stamp));
+    const stamp = stampOf(this.tokenFile);
+    const { target } = this;
+    try {
+      if (target?.stamp === stamp && target.lifeline?.readable) return target;
+      target?.lifeline?.destroy();
+      return (this.target = await this.locate(stamp));
+    } finally {
+      this.upcoming = undefined;
+    }
   }
 
-  private locate(stamp: string): Target {
-    const { url, authorization } = locateEndpoint(this.options);
+  private async locate(stamp: string): Promise<Target> {
+    const { url: hubUrl, token, lifeline } = await locateHub(this.options);
+    const url = endpointUrl(hubUrl);
     const { protocol, hostname, port, path, auth } = urlToHttpOptions(url);
     const headers = {
-      authorization,
+      authorization: token && `Bearer ${token}`,
       accept: 'application/json, text/event-stream',
       'content-type': 'application/json',
       [INSTANCE_HEADER]: process.env[INSTANCE_VARIABLE],
     };
-    return { stamp, href: url.href, address: { protocol, hostname, port, path, auth }, headers };
+    return { stamp, lifeline, href: url.href, address: { protocol, hostname, port, path, auth }, headers };
   }
 }

@@ -4,7 +4,7 @@ import { encodeError, INVALID_REQUEST } from '../../mcp/rpc.js';
 import { EXIT_FAILED } from '../command-error.js';
 import type { ClientOptions } from '../options.js';
 import { Bridge } from './bridge.js';
-import { Endpoint, locateEndpoint } from './endpoint.js';
+import { Endpoint, endpointUrl } from './endpoint.js';
 
 /** Only a bound on memory. The hub applies its own, lower limit. */
 const MAX_LINE_BYTES = 512 * 1024 * 1024;
@@ -27,7 +27,7 @@ function report(message: string, isFatal: boolean): void {
 
 export async function stdio(options: ClientOptions): Promise<void> {
   // A mistyped address is a usage error now, not a failure of each request.
-  if (options.url !== undefined) locateEndpoint(options);
+  if (options.url !== undefined) endpointUrl(options.url);
   // The client has gone. Its connections close with this process, and the hub cancels their calls.
   process.stdout.on('error', () => process.exit());
   const bridge = new Bridge(new Endpoint(options), write, report);

@@ -1,22 +1,12 @@
-import { messageOf } from '../../base/errors.js';
 import { escapeControls } from '../../base/text/escape-controls.js';
-import { readConfig } from '../../home/config-file.js';
-import { locateHome, type Home } from '../../home/home.js';
+import { configProblem } from '../../home/config-file.js';
+import { locateHome } from '../../home/home.js';
 import { ifHubRuns } from '../connect.js';
 import type { ClientOptions } from '../options.js';
 import { print, printJson } from '../output.js';
 import { configuredServers, reportWithoutHub } from './configured.js';
 import { printServerTable, START_THE_HUB } from './report.js';
 import { serversOf } from './wait.js';
-
-/** Someone who has just edited the file would otherwise wonder why nothing changed. */
-function warnIfBroken(home: Home): void {
-  try {
-    readConfig(home.config);
-  } catch (error) {
-    console.error(escapeControls(`\n${messageOf(error)}\nUntil then, the hub runs the servers above.`));
-  }
-}
 
 export async function list(options: ClientOptions): Promise<void> {
   const home = locateHome(options.home);
@@ -26,5 +16,7 @@ export async function list(options: ClientOptions): Promise<void> {
   else if (reports.length > 0) printServerTable(reports);
   else print('There are no servers yet. Add one with "mcp-hub server add" or "mcp-hub server import".');
   if (!inHub) console.error(`\n${START_THE_HUB}`);
-  else if (options.url === undefined) warnIfBroken(home);
+  // Someone who has just edited the file would otherwise wonder why nothing changed.
+  const problem = inHub && options.url === undefined && configProblem(home.config);
+  if (problem) console.error(escapeControls(`\n${problem}\nUntil then, the hub runs the servers above.`));
 }

@@ -76,7 +76,7 @@ export class ToolModules {
   private readonly folder: string;
   private readonly services: ModuleServices;
   private readonly files = new Map<string, ModuleFile>();
-  private readonly watching: Promise<() => Promise<void>>;
+  private readonly stopWatching: () => void;
   private readonly confirmTimer: NodeJS.Timeout;
   private nearMisses = new Set<string>();
   private wasReadable = true;
@@ -101,21 +101,18 @@ export class ToolModules {
     this.scan();
     cache.keepOnly((path) => this.files.has(path));
     this.confirmTimer = setTimeout(() => void this.confirmAll(), CONFIRM_AFTER_MS);
-    this.watching = watchFolder({
+    this.stopWatching = watchFolder({
       folder,
       wants: (fileName) =>
         MODULE_NAME.test(fileName) || NEAR_MISS.test(fileName) || fileName === PACKAGE_LOCK,
       onChange: () => this.scan(),
-      onError: (error) =>
-        logger.warn(`Cannot watch ${folder} (${messageOf(error)}). Restart the hub after editing a tool.`),
     });
   }
 
   /** Ends every module's process. Call it once running calls have ended; cancelled ones get `graceMs`. */
   async stop(graceMs: number): Promise<void> {
     clearTimeout(this.confirmTimer);
-    const stopWatching = await this.watching;
-    await stopWatching();
+    this.stopWatching();
     await Promise.all([this.services.inspector.stop(), this.services.instances.stop(graceMs)]);
     this.services.cache.flush();
   }
