@@ -2,7 +2,7 @@
 import { isObject, parseJson, type JsonObject } from '../../../base/json/values.js';
 import { listOf } from '../../model/json-value.js';
 import type { Message } from '../transcript.js';
-import { isBy, isVia, wireName, type Provider } from './provider.js';
+import { isBy, isVia, keepsReasoning, wireName, type Provider } from './provider.js';
 
 export const IMAGE_CAPTION = '[The images that the tools returned]';
 /** For providers that insist on a turn where the chat has none. */
@@ -94,7 +94,8 @@ function withTurns(messages: readonly Message[], provider: Provider): Message[] 
     return needsUser ? [GO_ON, message] : [message];
   });
   // DeepSeek takes no prefill beside tools. For the newest Gemini, SillyTavern would join it to the results.
-  const refusesPrefill = isVia(provider, 'deepseek') || (isGoogle && result.at(-2)?.role === 'tool');
+  const followsResults = result.findLast((message) => !isStory(message))?.role === 'tool';
+  const refusesPrefill = isVia(provider, 'deepseek') || (isGoogle && followsResults);
   return refusesPrefill && isStory(result.at(-1)) ? [...result, GO_ON] : result;
 }
 
@@ -133,7 +134,7 @@ function withStoryJoined(messages: readonly Message[]): Message[] {
 function withReasoning(messages: readonly Message[], provider: Provider): readonly Message[] {
   const isWanted =
     isVia(provider, 'deepseek', 'moonshot') ||
-    (isBy(provider, 'deepseek', 'moonshot') && messages.some((message) => message.reasoning_content));
+    (keepsReasoning(provider) && messages.some((message) => message.reasoning_content));
   if (!isWanted) return messages;
   return messages.map((message) =>
     message.role === 'assistant'

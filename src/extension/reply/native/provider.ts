@@ -26,6 +26,9 @@ export const isBy = (provider: Provider, ...makers: (keyof typeof MAKERS)[]): bo
 
 export const isVia = ({ source }: Provider, ...sources: string[]): boolean => sources.includes(source);
 
+/** Whether the reasoning behind a call is wanted back in later replies too. */
+export const keepsReasoning = (provider: Provider): boolean => isBy(provider, 'deepseek', 'moonshot');
+
 /** What the provider knows a tool as. A dot makes `safeName` add a hash, so that two names never become one. */
 export function wireName(name: string, provider: Provider): string {
   // SillyTavern gives this name to Claude's own search.

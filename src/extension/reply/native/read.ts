@@ -3,7 +3,7 @@ import { isObject, parseJson, type JsonObject } from '../../../base/json/values.
 import { ExactJson } from '../../model/exact-json.js';
 import { listOf } from '../../model/json-value.js';
 import type { Echo, RequestedCall } from '../transcript.js';
-import { addressOf, isBy, wireName, type Provider } from './provider.js';
+import { addressOf, keepsReasoning, wireName, type Provider } from './provider.js';
 
 /** These refuse their own thinking once anything before it has changed, as the tools do after a search. */
 const BINDS_THINKING = /claude-[a-z]+-(5[.-]\d\b|[6-9])/;
@@ -78,8 +78,7 @@ export class NativeReader {
     const { reasoning_content, reasoning } = this.reasoning;
     const { details, provider } = this;
     const extras = this.named.map((draft) => draft.extras ?? {});
-    const isKept = isBy(provider, 'deepseek', 'moonshot');
-    const fields = { ...(isKept && reasoning_content && { reasoning_content }) };
+    const fields = { ...(keepsReasoning(provider) && reasoning_content && { reasoning_content }) };
     const fresh = {
       ...(reasoning_content && { reasoning_content }),
       ...(details.length > 0 ? { reasoning_details: details } : reasoning && { reasoning }),

@@ -3,7 +3,7 @@ import type { JsonObject } from '../../../base/json/values.js';
 import { listOf } from '../../model/json-value.js';
 import type { Definition, Echo, Message, Round } from '../transcript.js';
 import { IMAGE_CAPTION, lacksThinking, mendHistory } from './history.js';
-import { addressOf, isVia, wireName, type Provider } from './provider.js';
+import { addressOf, isVia, keepsReasoning, wireName, type Provider } from './provider.js';
 import { schemaFor } from './schema.js';
 
 /** With thinking on, these refuse a turn whose calls come without it. Later ones think when they see fit. */
@@ -20,7 +20,8 @@ function echoed(echo: Echo | undefined, provider: Provider): JsonObject {
   if (echo?.model !== addressOf(provider)) return {};
   // The fields may come from a stranger's chat file.
   const { reasoning_content } = echo.fields;
-  return echo.fresh ?? (typeof reasoning_content === 'string' ? { reasoning_content } : {});
+  const isWanted = keepsReasoning(provider) && typeof reasoning_content === 'string';
+  return echo.fresh ?? (isWanted ? { reasoning_content } : {});
 }
 
 /** A round in OpenAI's shape. `nativeBody` fits it to the provider, once its neighbours are known. */
