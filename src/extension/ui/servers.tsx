@@ -11,6 +11,7 @@ type ServerRequest = 'enable_server' | 'disable_server' | 'restart_server' | 're
 
 function describeState({ state, toolCount: count }: ServerStatus): string {
   return {
+    idle: t('Starts when needed'),
     starting: t('Starting…'),
     ready: count === 1 ? t('Ready · 1 tool') : t('Ready · {count} tools', { count }),
     retrying: t('Retrying…'),

@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../../base/errors.js';
+import { removeFile } from '../../../base/files/held.js';
 import type { JsonObject } from '../../../base/json/values.js';
 import type { Home } from '../../../home/home.js';
 import { readText, writePrivateFile } from '../../../home/private-file.js';
@@ -76,14 +77,14 @@ export class RememberedLists {
   }
 
   forget(name: string): void {
-    this.tolerating(() => rmSync(join(this.folder, fileOf(name)), { force: true }));
+    this.tolerating(() => removeFile(join(this.folder, fileOf(name))));
   }
 
   keepOnly(names: readonly string[]): void {
     const kept = new Set(names.map(fileOf));
     this.tolerating(() => {
       for (const file of existsSync(this.folder) ? readdirSync(this.folder) : [])
-        if (!kept.has(file)) rmSync(join(this.folder, file), { force: true });
+        if (!kept.has(file)) removeFile(join(this.folder, file));
     });
   }
 

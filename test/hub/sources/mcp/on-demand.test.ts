@@ -70,7 +70,10 @@ await t.test('a server that has run before offers its lists, and starts at the f
   t.equal((await member.request('warm_server', { name: 'warmed' })).type, 'servers');
   await member.request('warm_server', { name: 'called' });
   t.equal((await member.request('warm_server', { name: 'nobody' })).error.code, 'SERVER_NOT_FOUND');
-  t.equal((await (await hub.guest([])).request('warm_server', { name: 'edited' })).error.code, 'UNAUTHORIZED');
+  t.equal(
+    (await (await hub.guest([])).request('warm_server', { name: 'edited' })).error.code,
+    'UNAUTHORIZED',
+  );
   t.equal((await hub.cli(['server', 'restart', 'restarted'])).status, 0);
   await configure({ ...servers, edited: programs.edited!.entry({ prefix: 'new' }) });
   for (const name of names) await reaches(name, 'ready');

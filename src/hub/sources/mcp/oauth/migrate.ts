@@ -1,7 +1,8 @@
 // Version 1 kept one sign-in for each URL, and did not record which entry had made it.
 import { hash } from 'node:crypto';
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { removeFile } from '../../../../base/files/held.js';
 import { isObject } from '../../../../base/json/values.js';
 import { readConfig } from '../../../../home/config-file.js';
 import type { Home } from '../../../../home/home.js';
@@ -75,6 +76,6 @@ export function migrateSignIns(home: Home): void {
       const own = new SignInFile(home, name, url);
       if (!own.read().grant) own.update(stored);
     }
-    rmSync(join(folder, file), { force: true });
+    removeFile(join(folder, file));
   }
 }
