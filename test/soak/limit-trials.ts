@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import type { Limits } from '../../src/protocol/limits.js';
 import { startHub, type Scope } from '../support/hub.js';
 import { MCP_TRIALS } from './mcp-trials.js';
+import { MEMORY_TRIALS } from './memory-trials.js';
 import { CAPPED, discardLog, MiB, probe } from './probe.js';
 import { SIZE_TRIALS } from './size-trials.js';
 import { SHORTENED_MS, TIME_TRIALS } from './time-trials.js';
@@ -13,6 +14,7 @@ const MAX_RSS_MIB = 1024;
 
 export const LIMIT_TRIALS = {
   ...SIZE_TRIALS,
+  ...MEMORY_TRIALS,
   ...MCP_TRIALS,
   ...WORK_TRIALS,
   ...CHECKER_TRIALS,

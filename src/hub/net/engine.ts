@@ -11,11 +11,13 @@ export interface WebSocketWire extends Wire {
 
 export interface WebSocketHandler {
   readonly role: Role;
+  /** Whether cutting the connection would end calls or remove tools. */
+  hasWork(): boolean;
   /** `bytes` are valid only until this returns. */
   received(bytes: Buffer, isBinary: boolean): void;
   ponged(): void;
   drained(): void;
-  /** Unfinished messages take too much memory. The engine cuts the connection when this returns. */
+  /** Unfinished messages take too much memory. The engine then cuts the connection: closing it would free nothing. */
   crowdedOut(): void;
   closed(): void;
 }

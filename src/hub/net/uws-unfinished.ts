@@ -18,8 +18,13 @@ function measure(): { readonly all: number; readonly native: number } {
 
 const isSilent = ({ pingedAt }: SocketData): boolean => pingedAt !== Infinity;
 
-const likeliestFirst = (first: SocketData, second: SocketData): number =>
-  first.pingedAt - second.pingedAt || second.largestMessageBytes - first.largestMessageBytes;
+const workOf = ({ handler }: SocketData): number => (handler?.hasWork() ? 1 : 0);
+
+/** Those with nothing to lose first, and then the longest silent. */
+const cutOrder = (first: SocketData, second: SocketData): number =>
+  workOf(first) - workOf(second) ||
+  first.pingedAt - second.pingedAt ||
+  second.largestMessageBytes - first.largestMessageBytes;
 
 /**
  * Bounds what uWebSockets.js holds of unfinished messages. It does not tell how much that is, or whose. So this
@@ -66,9 +71,10 @@ export class UnfinishedMessages {
     this.grownBytes = Math.max(this.grownBytes + growth, 0);
     if (growth <= 0 || this.grownBytes < this.boundBytes / 2) return;
     this.cutSuspects();
+    const pingedAt = performance.now();
     for (const sender of this.senders) {
       if (isSilent(sender)) continue;
-      sender.pingedAt = performance.now();
+      sender.pingedAt = pingedAt;
       sender.wire.ping();
     }
   }
@@ -89,7 +95,7 @@ export class UnfinishedMessages {
     const suspects = groups.find(({ length }) => this.couldPassBound(length)) ?? [];
     const excessShare = 1 - (this.boundBytes * 0.75) / heldBytes;
     for (const { handler, wire } of suspects
-      .sort(likeliestFirst)
+      .sort(cutOrder)
       .slice(0, Math.ceil(suspects.length * excessShare))) {
       handler?.crowdedOut();
       wire.cut();

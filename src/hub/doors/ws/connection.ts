@@ -40,6 +40,10 @@ export class Connection implements Caller, ProviderLink, Reader {
     return this.callsInFlight > 0 || this.provider.isRunningCalls;
   }
 
+  get hasWork(): boolean {
+    return this.isBusy || this.hub.tools.hasAnyOf(this.provider);
+  }
+
   send(text: Text): void {
     this.outbox.send(text);
   }
@@ -48,9 +52,7 @@ export class Connection implements Caller, ProviderLink, Reader {
   broadcast(text: Text): void {
     const { unsentBytes } = this.outbox;
     const isFarBehind = unsentBytes > 0 && unsentBytes + text.length > this.hub.limits.maxUnsentBytes / 4;
-    const isSkipped =
-      isFarBehind && this.outbox.isBlocked && (this.isBusy || this.hub.tools.hasAnyOf(this.provider));
-    if (isSkipped) this.skippedBroadcasts++;
+    if (isFarBehind && this.outbox.isBlocked && this.hasWork) this.skippedBroadcasts++;
     else this.outbox.send(text);
   }
 
@@ -80,7 +82,7 @@ export class Connection implements Caller, ProviderLink, Reader {
     if (this.probeTimer) return;
     this.wire.ping();
     const reason = 'Another client asked for the name of its tool, and this one did not answer a ping.';
-    this.probeTimer = new Deadline(() => this.drop(CloseCode.TooSlow, reason), PROBE_TIMEOUT_MS);
+    this.probeTimer = new Deadline(() => this.fellBehind(reason), PROBE_TIMEOUT_MS);
   }
 
   showedLife(): void {
@@ -90,13 +92,8 @@ export class Connection implements Caller, ProviderLink, Reader {
   }
 
   fellBehind(reason: string): void {
-    this.drop(CloseCode.TooSlow, reason);
-  }
-
-  /** Closes a connection that the hub would rather have kept. */
-  drop(code: number, reason: string): void {
     this.leave(reason);
-    this.wire.close(code, reason);
+    this.wire.close(CloseCode.TooSlow, reason);
   }
 
   close(code: number, reason: string): void {

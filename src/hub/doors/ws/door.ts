@@ -42,7 +42,7 @@ export interface WebSocketDoorParts extends ServerParts {
 const KEEP_ALIVE_MS = 25_000;
 const GATHER_MS = 50;
 const RECEIVING_TOO_MUCH =
-  'The hub is receiving too much at once. Connect again, or raise limits.maxTotalArgumentBytes.';
+  'Unfinished messages took too much memory. Send fewer large ones at once, or raise limits.maxTotalArgumentBytes.';
 
 /** Admits WebSocket clients and keeps track of them. */
 export class WebSocketDoor {
@@ -129,10 +129,11 @@ export class WebSocketDoor {
     this.broadcastStatusSoon();
     return {
       role: connection.role,
+      hasWork: () => connection.hasWork,
       received: (bytes, isBinary) => this.dispatcher.receive(connection, bytes, isBinary),
       ponged: () => connection.showedLife(),
       drained: () => connection.drained(),
-      crowdedOut: () => connection.drop(CloseCode.TryAgainLater, RECEIVING_TOO_MUCH),
+      crowdedOut: () => connection.leave(RECEIVING_TOO_MUCH),
       closed: () => connection.leave(),
     };
   }

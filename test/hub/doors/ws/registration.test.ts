@@ -100,6 +100,32 @@ await onEachEngine(
       t.equal((await newcomer.call('kept')).result, 'still here');
     },
 
+    async 'a guest neither displaces a silent member nor takes the name that it has lost'(t, hub) {
+      const [silent, silentGuest, guest] = [await hub.member([]), await hub.guest([]), await hub.guest([])];
+      const member = await hub.member([]);
+      await silent.provide('notes', () => 'member');
+      await silentGuest.provide('clock');
+      for (const { socket } of [silent, silentGuest]) socket.pause();
+      t.equal((await guest.provide('notes')).error?.code, 'TOOL_EXISTS');
+      // By the time that this guest has been dropped, the member would have been.
+      await eventually(async () => (await guest.provide('clock')).type === 'tool_registered');
+      fits(t, await hub.logged(/was dropped/), {
+        level: 'warn',
+        role: 'guest',
+        reason: /did not answer a ping/,
+      });
+      t.equal((await guest.provide('notes')).error?.code, 'TOOL_EXISTS');
+      silent.socket.resume();
+      t.equal((await member.call('notes')).result, 'member');
+
+      silent.socket.terminate();
+      await eventually(async () => !(await member.toolNames()).includes('notes'));
+      fits(t, (await guest.provide('notes')).error, { code: 'TOOL_EXISTS', message: /kept for 10 minutes/ });
+      t.equal((await member.provide('notes')).type, 'tool_registered');
+      await member.request('unregister_tool', { name: 'notes' });
+      t.equal((await guest.provide('notes')).type, 'tool_registered', 'a name that was given up is free');
+    },
+
     async 'subscribe narrows the broadcasts'(t, hub) {
       const [provider, watcher] = [await hub.guest([]), await hub.guest([])];
       const events = ['tool_execution_completed'];

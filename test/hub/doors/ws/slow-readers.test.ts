@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { onEachEngine } from '../../../support/engines.js';
 import { fits } from '../../../support/fits.js';
 import type { Peer } from '../../../support/peer.js';
@@ -66,6 +67,27 @@ await onEachEngine(
       await eventually(async () => (await clientsOf(member)) < 3);
       stalled.socket.resume();
       fits(t, await stalled.closed, { code: 4408, reason: /read nothing.* for 1.5 s/ });
+    },
+  },
+);
+
+await onEachEngine(
+  { config: { limits: { maxUnsentBytes: 16 * MiB, stallTimeoutMs: 500 } } },
+  {
+    async 'a blocked provider that never subscribed keeps its call, and is told what it missed'(t, hub) {
+      const [blocked, caller, peer] = [await hub.guest(), await hub.member([]), await hub.guest([])];
+      await blocked.provide('slow');
+      await peer.provide('bulk', () => 'x'.repeat(MiB));
+      const ending = caller.call('slow');
+      const { executionId } = (await blocked.next('execute_tool')).data;
+      blocked.socket.pause();
+      for (let count = 0; count < 40; count++) await peer.call('bulk');
+      await delay(1000);
+      t.equal((await caller.call('slow', {}, { timeoutMs: 1 })).error.code, 'TIMEOUT', 'it still gets calls');
+      blocked.socket.resume();
+      t.ok((await blocked.next('broadcasts_skipped')).data.count > 0);
+      blocked.send('tool_execution_completed', { executionId, result: 'kept' });
+      t.equal((await ending).result, 'kept');
     },
   },
 );

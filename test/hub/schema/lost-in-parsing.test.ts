@@ -1,0 +1,113 @@
+import fc from 'fast-check';
+import t from 'tap';
+import { RawJson } from '../../../src/base/json/raw-json.js';
+import { readJson } from '../../../src/base/json/read.js';
+import { createValidator } from '../../../src/hub/schema/validator.js';
+import { onEachEngine } from '../../support/engines.js';
+import { openSession } from '../../support/mcp.js';
+
+const received = (text: string): RawJson =>
+  (readJson(Buffer.from(`{"args":${text}}`), { keys: ['args'] }) as any).value.args;
+const validatorOf = (rule: string) => createValidator(new RawJson(`{"properties":{"v":${rule}}}`), 'inline');
+const problem = (rule: string, value: string) =>
+  (validatorOf(rule)(received(`{"v":${value}}`)) as any)?.detail;
+
+await t.test('a number is refused where rounding could have let it pass', async (t) => {
+  for (const [rule, value] of [
+    ['{"type":"integer"}', '1e400'],
+    ['{"type":"number"}', '-1E400'],
+    ['{"type":"integer"}', '1.00000000000000000001'],
+    ['{"type":"integer"}', '9007199254740993.5'],
+    ['{"type":"integer"}', '1e-400'],
+    ['{"minimum":0}', '-1e-400'],
+    ['{"maximum":100}', '100.000000000000000001'],
+    ['{"maximum":9223372036854775807}', '9223372036854775808'],
+    ['{"const":9007199254740992}', '9007199254740993'],
+    ['{"enum":[[0.5]]}', '[0.50000000000000000001]'],
+    ['{"not":{"exclusiveMaximum":5}}', '4.99999999999999999999'],
+    ['{"multipleOf":2}', '9007199254740993'],
+    ['{"multipleOf":2}', '4.00000000000000000001'],
+  ] as const) {
+    t.match(problem(rule, value) ?? 'passed', /checked exactly|below 2\^53/, `${value} against ${rule}`);
+  }
+});
+
+await t.test('and passes where it could not', async (t) => {
+  for (const [rule, value] of [
+    ['{"type":"integer","minimum":0}', '1234567890123456789'],
+    ['{"type":"integer","maximum":9223372036854775807}', '9223372036854775807'],
+    ['{"type":"integer","const":100}', '1.000000000000000000e2'],
+    ['{"type":"number","maximum":1}', '0.30000000000000004'],
+    ['{"minimum":0}', '-0e5'],
+    ['{"prefixItems":[{"type":"integer"}]}', '[1, 1e400, 1.00000000000000000001, true, false]'],
+    ['{"type":"string"}', '"1e400"'],
+  ] as const) {
+    t.equal(problem(rule, value), undefined, `${value} against ${rule}`);
+  }
+});
+
+await t.test('no whole number past a bound passes, however near', async (t) => {
+  const bound = fc.bigInt({ min: -(2n ** 70n), max: 2n ** 70n });
+  const property = fc.property(bound, fc.bigInt({ min: 1n, max: 3000n }), (maximum, excess) => {
+    const rule = `{"maximum":${maximum}}`;
+    return problem(rule, `${maximum + excess}`) !== undefined && problem(rule, `${maximum}`) === undefined;
+  });
+  t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 100 }));
+});
+
+await t.test('arguments are refused exactly when an object repeats a key', async (t) => {
+  const key = fc.constantFrom('"a"', '"\\u0061"', '"b"', '"__proto__"', '"é"', '"\\u00e9"', '"0"');
+  const leaf = fc
+    .constantFrom('1', '[]', '"a"', `"${'x'.repeat(1100)}"`)
+    .map((text) => ({ text, repeats: false }));
+  type Sample = { text: string; repeats: boolean };
+  const { value } = fc.letrec<{ value: Sample; object: Sample }>((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 3 },
+      leaf,
+      tie('object'),
+      tie('object').map((inner) => ({ ...inner, text: `[${inner.text}]` })),
+    ),
+    object: fc.array(fc.tuple(key, tie('value')), { maxLength: 3 }).map((members) => ({
+      text: `{${members.map(([name, { text }]) => `${name}:${text}`).join()}}`,
+      repeats:
+        new Set(members.map(([name]) => JSON.parse(name))).size < members.length ||
+        members.some(([, { repeats }]) => repeats),
+    })),
+  }));
+  const validate = validatorOf('{}');
+  const property = fc.property(value, ({ text, repeats }) =>
+    [received(text), new RawJson(text)].every((args) => (validate(args) !== undefined) === repeats),
+  );
+  t.doesNotThrow(() => fc.assert(property, { seed: 2, numRuns: 1000 }));
+});
+
+await onEachEngine(
+  {},
+  {
+    async 'through neither door, and from neither checker, does a tool get what was not checked'(t, hub) {
+      const [peer, client] = [await hub.member([]), await openSession(t, hub)];
+      const properties = { v: { enum: ['read'] }, n: { type: 'integer' } };
+      await peer.provide('cheap', () => 'ran', { schema: { properties } });
+      await peer.provide('costly', () => 'ran', {
+        schema: { properties: { ...properties, more: { $ref: '#' } } },
+      });
+      for (const name of ['cheap', 'costly']) {
+        for (const [args, message] of [
+          ['{"v":"delete","v":"read"}', /same key twice/],
+          ['{"n":1e400}', /"n.{1,2} is too large/],
+        ] as const) {
+          peer.socket.send(
+            `{"type":"execute_tool","data":{"executionId":"a","name":"${name}","args":${args}}}`,
+          );
+          t.match((await peer.next(() => true)).text, message);
+          const params = `{"name":"${name}","arguments":${args}}`;
+          t.match(
+            (await client.post(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":${params}}`)).text,
+            message,
+          );
+        }
+      }
+    },
+  },
+);
