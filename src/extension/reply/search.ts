@@ -27,7 +27,12 @@ function indexOf(tools: readonly SearchedTool[]): MiniSearch {
   const index = new MiniSearch({
     fields: Object.keys(WEIGHTS),
     tokenize: (text) => searchTerms(text.slice(0, LONGEST_TEXT)),
-    searchOptions: { boost: WEIGHTS, tokenize: (query) => unique(searchTerms(query)) },
+    searchOptions: {
+      boost: WEIGHTS,
+      tokenize: (query) => unique(searchTerms(query)),
+      // For words that run together, and for endings in languages that the stemmer does not know.
+      prefix: (term) => term.length > 3,
+    },
   });
   index.addAll(
     tools.map((tool, id) => ({

@@ -2,7 +2,7 @@
 import type { RequestedCall } from '../transcript.js';
 import type { Cursor } from './cursor.js';
 import { anyOf, CALL_CLOSERS, CALL_OPENERS } from './markup.js';
-import { takeCall, type Setting } from './spellings.js';
+import { takeCall, type Spelled } from './spellings.js';
 
 export interface CallRun {
   calls: RequestedCall[];
@@ -15,12 +15,29 @@ export interface CallRun {
 
 const FENCE = '```';
 /** These open ordinary text too. */
-const WRAPPERS = ['```json', '```xml', FENCE, '<tools>', '['];
+const WRAPPERS = [
+  '```json',
+  '```xml',
+  FENCE,
+  '<tools>',
+  '[',
+  '{"tool_calls":',
+  '{"tool_call":',
+  '{"function_call":',
+];
 const OPENERS = [...CALL_OPENERS, ...WRAPPERS];
 const MOST_OPENERS = 5;
-const ANY_CLOSER = new RegExp(anyOf(CALL_CLOSERS), 'gi');
-/** How far words after a call's tag are held back, in case a closing tag shows that they were meant as a call. */
-const LONGEST_WORDY_CALL = 300;
+const ANY_CLOSER = new RegExp(anyOf(CALL_CLOSERS), 'i');
+const UNREADABLE_END = new RegExp(`(?=${ANY_CLOSER.source}|\\n\\n)`, 'gi');
+/** How far words after a tag are held back, in case a closing tag shows that they were meant to be inside it. */
+const LONGEST_INSIDE = 300;
+
+/** Whether the tag that ends here is only named in a sentence. */
+export function isMention(cursor: Cursor, closer: RegExp): boolean {
+  if (cursor.sees(['`', '...', '…', ' and <'])) return true;
+  const goesOnInWords = /^(['".,;:!?)]| ?\P{ASCII}| [A-Za-z])/u.test(cursor.ahead(2));
+  return goesOnInWords && !closer.test(cursor.ahead(LONGEST_INSIDE));
+}
 
 class RunReader {
   /** What the open fences and brackets end with. */
@@ -37,10 +54,7 @@ class RunReader {
     const calls: RequestedCall[] = [];
     for (let end = cursor.at; ; cursor.skipSpace()) {
       const start = cursor.at;
-      const setting = this.takeOpeners();
-      const inside = cursor.at;
-      let call = takeCall(cursor, setting);
-      if (!call && setting.isMarked && this.isWordyCall(start, inside)) call = 'unreadable';
+      const call = this.takeOne();
       if (!call || cursor.isUndecided) {
         const isFinished = !cursor.isUndecided && start < cursor.text.length;
         return calls.length > 0 ? { calls, end, isFinished } : undefined;
@@ -51,16 +65,20 @@ class RunReader {
     }
   }
 
-  private takeOpeners(): Setting {
-    const { cursor, awaited } = this;
+  private takeOne(): Spelled {
+    const { cursor, awaited, toolNames } = this;
     this.isMarked &&= awaited.length > 0;
+    let markerEnd: number | undefined;
     for (let count = 0, opener; count < MOST_OPENERS && (opener = cursor.take(OPENERS)); count++) {
-      this.isMarked ||= CALL_OPENERS.includes(opener);
+      if (CALL_OPENERS.includes(opener)) [this.isMarked, markerEnd] = [true, cursor.at];
       if (opener.startsWith(FENCE)) awaited.push(FENCE);
       if (opener === '[') awaited.push(']');
       cursor.skipSpace();
     }
-    return { toolNames: this.toolNames, isMarked: this.isMarked, isListed: awaited.includes(']') };
+    const call = takeCall(cursor, { toolNames, isMarked: this.isMarked, isListed: awaited.includes(']') });
+    if (call || markerEnd === undefined) return call;
+    cursor.at = markerEnd;
+    return isMention(cursor, ANY_CLOSER) ? undefined : 'unreadable';
   }
 
   /** Gives the end of the last one. */
@@ -77,26 +95,9 @@ class RunReader {
     }
   }
 
-  /** A tag with nothing after it, or one that starts a line and is closed. Any other is part of a sentence. */
-  private isWordyCall(start: number, inside: number): boolean {
-    const { cursor } = this;
-    const { text } = cursor;
-    cursor.at = inside;
-    if (!cursor.peek()) return start < inside;
-    if (start === inside || (start > 0 && text[start - 1] !== '\n')) return false;
-    const ahead = text.slice(inside, inside + LONGEST_WORDY_CALL);
-    if (ahead.search(ANY_CLOSER) >= 0 || (this.awaited.includes(FENCE) && ahead.includes(FENCE))) return true;
-    cursor.at += ahead.length;
-    cursor.peek();
-    return false;
-  }
-
   private unreadable(calls: RequestedCall[], start: number, lastEnd: number): CallRun | undefined {
     const { cursor, awaited } = this;
-    if (this.isMarked)
-      cursor.takeThrough(
-        awaited.includes(FENCE) ? /(?=```)/g : new RegExp(`(?=${ANY_CLOSER.source}|\\n\\n)`, 'gi'),
-      );
+    if (this.isMarked) cursor.takeThrough(awaited.includes(FENCE) ? /(?=```)/g : UNREADABLE_END);
     const end = this.takeClosers();
     if (cursor.isUndecided) return calls.length > 0 ? { calls, end: lastEnd, isFinished: false } : undefined;
     const unreadable = cursor.text.slice(start, end);

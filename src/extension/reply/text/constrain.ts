@@ -2,7 +2,7 @@
 import type { JsonObject } from '../../../base/json/values.js';
 import type { Definition } from '../transcript.js';
 
-/** For llama.cpp and TabbyAPI. */
+/** For llama.cpp and TabbyAPI, whose older versions take no other key beside `anyOf`. Needs at least one tool. */
 export function callSchema(definitions: readonly Definition[]): JsonObject {
   return {
     anyOf: definitions.map(({ name, parameters }) => ({

@@ -24,6 +24,12 @@ export class Cursor {
     return this.text.charAt(this.at);
   }
 
+  /** So many characters, or what is left. */
+  ahead(length: number): string {
+    this.ranOut ||= this.at + length > this.text.length;
+    return this.text.slice(this.at, this.at + length);
+  }
+
   /** The first of `tags`, which are in lower case, that stands here in any case. */
   sees(tags: readonly string[]): string | undefined {
     const ahead = this.text.slice(this.at, this.at + LONGEST_TAG).toLowerCase();

@@ -87,3 +87,19 @@ export function takeObject(cursor: Cursor, wrapsArguments = false): string | und
   }
   return cursor.isUndecided ? undefined : repaired(pieces.join(''));
 }
+
+/**
+ * Gemma's `{key:some words,other:7}`, whose quotes are special tokens that a back end has stripped.
+ * Undefined, with the cursor where it was, for any other object.
+ */
+export function takeUnquotedObject(cursor: Cursor): string | undefined {
+  const start = cursor.at++;
+  const members = cursor.takeRun(/[^{}<]*/y).split(/,(?=\w+:)/);
+  const pairs = members.map((member) => /^(\w+):(?![\s"'[])(.*)$/s.exec(member));
+  if (!cursor.take(['}']) || pairs.includes(null)) {
+    cursor.at = start;
+    return undefined;
+  }
+  const literal = (text: string): string => (parseJson(text) === undefined ? JSON.stringify(text) : text);
+  return `{${pairs.map((pair) => `"${pair![1]}":${literal(pair![2]!)}`).join(',')}}`;
+}

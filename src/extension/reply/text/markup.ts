@@ -1,21 +1,24 @@
 // The tags that model families put around calls, results and reasoning, in lower case.
 // Reading looks for them and writing defuses them, so a new one is added here alone.
 
-/** DeepSeek's XML has a special token in each tag, which a back end may strip. */
-export const withDsml = (...tags: string[]): string[] =>
-  tags.flatMap((tag) => [tag, tag.replace(/^<\/?/, '$&｜dsml｜')]);
+/** DeepSeek's XML has a special token in each tag, which a back end may strip, and lately a space after it. */
+const withDsml = (...tags: string[]): string[] =>
+  tags.flatMap((tag) =>
+    ['', '｜dsml｜', '｜dsml｜ ', ' '].map((token) => tag.replace(/^<\/?/, `$&${token}`)),
+  );
 
 /** Models that lack DeepSeek's tokens imitate them in ASCII. */
 const deepSeek = (...names: string[]): string[] =>
   names.flatMap((name) => [`<｜${name.replaceAll('_', '▁')}｜>`, `<|${name}|>`]);
 
-const CALL_TAGS = withDsml(
+const CALL_TAGS = [
+  ...withDsml('<tool_calls>', '<function_calls>'),
+  '<｜dsml｜ calls>',
+  '< calls>',
   '<tool_call>',
-  '<tool_calls>',
   '<toolcall>',
   '<function_call>',
-  '<function_calls>',
-);
+];
 const closing = (tag: string): string => tag.replace(/^./, '$&/');
 
 /** What follows one of these is meant as a call, whatever its name. */
@@ -44,7 +47,8 @@ export const CALL_CLOSERS = [
 
 /** These carry the name: `<function=roll>`, `<invoke name="roll">`. */
 export const NAME_TAGS = ['<function=', '<function name=', ...withDsml('<invoke name=')];
-export const PARAMETER_TAGS = ['<parameter=', ...withDsml('<parameter name=')];
+export const PARAMETER_TAGS = ['<arg_key>', '<parameter=', ...withDsml('<parameter name=')];
+export const PARAMETER_CLOSERS = ['</arg_value>', ...withDsml('</parameter>')];
 export const NAME_SEPARATORS = ['[args]', ...deepSeek('tool_sep')];
 
 type Pair = readonly [opener: string, closer: string];

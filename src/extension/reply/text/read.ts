@@ -1,6 +1,6 @@
 // Splits what a model without native calls has written into story and calls.
 import type { RequestedCall } from '../transcript.js';
-import { takeCallRun, type CallRun } from './call-run.js';
+import { isMention, takeCallRun, type CallRun } from './call-run.js';
 import { Cursor } from './cursor.js';
 import { anyOf, CALL_OPENERS, NAME_TAGS, REASONING_TAGS, RESULT_TAGS } from './markup.js';
 import { mayBecomeName } from './spellings.js';
@@ -28,7 +28,7 @@ export interface ReadText {
 const MARKERS = [...CALL_OPENERS, ...NAME_TAGS];
 const RESULT_OPENERS = [...RESULT_TAGS.keys()];
 /** A sign that markup starts with, or a word before one. */
-const CANDIDATE = '[<[{`◁]|(?<![\\w-])\\w[\\w.-]{0,200}(?=[:<[{]|\\s{0,9}(?:[<{`]|$))';
+const CANDIDATE = '[<[{`◁]|(?<![\\w-])\\w[\\w.-]{0,200}(?=[:<[{(]|\\s{0,9}(?:[<{`]|$))';
 
 class StoryReader {
   story = '';
@@ -47,40 +47,31 @@ class StoryReader {
 
   read(): CallRun | undefined {
     const { text, options, reasoningTags } = this;
-    const openers = [...(reasoningTags?.keys() ?? [])];
+    const openers = [...(reasoningTags?.keys() ?? [])].sort((a, b) => b.length - a.length);
     const candidates = new RegExp(
       [CANDIDATE, ...openers.map((opener) => anyOf([opener[0]!]))].join('|'),
       'gi',
     );
-    for (
-      let match;
-      (candidates.lastIndex = Math.max(candidates.lastIndex, this.done)), (match = candidates.exec(text));
-    ) {
+    candidates.lastIndex = this.done;
+    for (let match; (match = candidates.exec(text));) {
       const start = match.index;
       const cursor = new Cursor(text, options.isFinal, start);
       const opener = cursor.take(openers);
       if (opener && !cursor.isUndecided) {
         this.keep(cursor.at);
-        if (this.passReasoning([reasoningTags!.get(opener)!])) continue;
-        return undefined;
+        if (!this.passReasoning([reasoningTags!.get(opener)!])) return undefined;
+        candidates.lastIndex = this.done;
+        continue;
       }
       const isResult = this.takeResult(cursor);
       const run = isResult ? undefined : this.takeCalls(cursor, match[0]);
-      if (run && reasoningTags) {
-        this.keep(start);
-        return run;
-      }
-      if (cursor.isUndecided) {
-        this.keep(start);
-        return undefined;
-      }
-      if (isResult || run) {
-        this.keep(start);
-        this.done = run?.end ?? cursor.at;
-      } else if (text.startsWith('```', start)) {
-        this.isInCode = !this.isInCode;
-        candidates.lastIndex = start + 3;
-      } else candidates.lastIndex = start + 1;
+      if (isResult || run || cursor.isUndecided) this.keep(start);
+      if (run && reasoningTags) return run;
+      if (cursor.isUndecided) return undefined;
+      if (isResult || run) this.done = run?.end ?? cursor.at;
+      const isFence = this.done <= start && text.startsWith('```', start);
+      if (isFence) this.isInCode = !this.isInCode;
+      candidates.lastIndex = Math.max(this.done, start + (isFence ? 3 : 1));
     }
     this.keep(text.length);
     return undefined;
@@ -111,18 +102,20 @@ class StoryReader {
     const start = cursor.at;
     const opener = cursor.take(RESULT_OPENERS);
     if (!opener) return false;
-    // A sentence that only names the tag goes on after it.
-    const isNamed = cursor.sees(['`', '.', ',', ' tag']);
-    if (isNamed) cursor.at = start;
-    else cursor.takeThrough(new RegExp(anyOf([RESULT_TAGS.get(opener)!]), 'gi'));
-    return !isNamed;
+    const closer = anyOf([RESULT_TAGS.get(opener)!]);
+    const isResult = !isMention(cursor, new RegExp(closer, 'i'));
+    if (isResult) cursor.takeThrough(new RegExp(closer, 'gi'));
+    else cursor.at = start;
+    return isResult;
   }
 
   private takeCalls(cursor: Cursor, candidate: string): CallRun | undefined {
     const { text, options } = this;
     const start = cursor.at;
     const isQuoted = this.isInCode || start < this.dataEnd || text[start - 1] === '`';
-    if (isQuoted && !cursor.sees(MARKERS)) return void cursor.sees(['```']);
+    // Half a fence is held back too, so that each frame counts the same fences.
+    cursor.sees(['```']);
+    if (isQuoted && !cursor.sees(MARKERS)) return undefined;
     const isLastWord = /^\w/.test(candidate) && start + candidate.length === text.length;
     if (isLastWord && !mayBecomeName(candidate, options.toolNames)) return undefined;
     const run = takeCallRun(cursor, options.toolNames);
@@ -146,9 +139,8 @@ function startOfPartial(text: string, tags: readonly string[]): number {
 export function readText(raw: string, options: ReadOptions): ReadText {
   const { prefix = '', suffix = '', startsOpen = false } = options.reasoning ?? {};
   const [opener, closer] = [prefix.trim().toLowerCase(), suffix.trim().toLowerCase()];
-  const tags = new Map(
-    opener && closer ? [[opener, closer], ...REASONING_TAGS, [opener, closer]] : REASONING_TAGS,
-  );
+  const tags = new Map(REASONING_TAGS);
+  if (opener && closer) tags.set(opener, closer);
   const reader = new StoryReader(raw, options, tags);
   const isThinking =
     startsOpen && !reader.passReasoning([closer, ...REASONING_TAGS.values()].filter(Boolean));

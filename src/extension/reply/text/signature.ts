@@ -34,7 +34,9 @@ function alternatives(schema: JsonObject): string[] {
     if (type === 'object' && schema.properties) return fields(schema);
     if (type !== 'array') return oneLine(type);
     const item = described(schema.items);
-    return /^\w+$|^\{.*\}$/.test(item) ? `${item}[]` : `(${item})[]`;
+    const isSimple =
+      /^\w+$/.test(item) || (item.endsWith('}') && item.startsWith('{') && !item.includes('}|'));
+    return isSimple ? `${item}[]` : `(${item})[]`;
   });
 }
 

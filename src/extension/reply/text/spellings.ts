@@ -3,8 +3,15 @@ import { isObject, type JsonObject } from '../../../base/json/values.js';
 import { ExactJson } from '../../model/exact-json.js';
 import type { RequestedCall } from '../transcript.js';
 import { Cursor } from './cursor.js';
-import { takeObject } from './loose-json.js';
-import { CALL_CLOSERS, NAME_SEPARATORS, NAME_TAGS, PARAMETER_TAGS } from './markup.js';
+import { takeObject, takeUnquotedObject } from './loose-json.js';
+import {
+  anyOf,
+  CALL_CLOSERS,
+  NAME_SEPARATORS,
+  NAME_TAGS,
+  PARAMETER_CLOSERS,
+  PARAMETER_TAGS,
+} from './markup.js';
 
 /** Undefined is text that only resembles a call. */
 export type Spelled = RequestedCall | 'unreadable' | undefined;
@@ -19,16 +26,24 @@ export interface Setting {
 
 export const NAME_KEYS = ['name', 'tool', 'tool_name', 'function'];
 export const ARGUMENT_KEYS = ['arguments', 'parameters', 'args', 'params', 'input'];
-const ENVELOPE_KEYS = ['type', 'id'];
+const ENVELOPE_KEYS = ['type', 'id', 'call_id', 'index'];
+const NAME_MEMBER = /["']name["']\s*:\s*["']([\w.-]+)["']/;
+/** A value that is not closed ends where the next thing starts. */
+const VALUE_END = new RegExp(`${anyOf(PARAMETER_CLOSERS)}|(?=\\n<parameter=|\\n</function>)`, 'gi');
 const NAME = /[\w.-]{0,200}/y;
 const QUOTES = ['"', "'"];
 /** What models put before a name. DeepSeek's "function" touches it once the token between is stripped. */
 const NAME_PREFIX = /^(functions\.|default_api\.|function)/;
-const MISTRAL_ID_LENGTH = 9;
 
 function knownName(written: string, { toolNames }: Setting): string | undefined {
   const readings = [written, written.replace(NAME_PREFIX, ''), written.replace(/\.call$/, '')];
   return readings.find((name) => toolNames.has(name));
+}
+
+/** Once its tokens are stripped, the random id of Mistral's call touches the name. A word of that length is no id. */
+function nameBeforeId(written: string, { toolNames }: Setting): string | undefined {
+  const name = /^(.+)(?![A-Z]?[a-z]+$)[A-Za-z\d]{9}$/.exec(written)?.[1];
+  return name && toolNames.has(name) ? name : undefined;
 }
 
 function takeQuotedName(cursor: Cursor): string {
@@ -51,25 +66,25 @@ function argumentsOf(given: unknown, json: ExactJson): string | undefined {
 }
 
 /** Tells from its first key whether an unmarked object may be a call, so that other JSON streams at once. */
-function startLooksLike(cursor: Cursor, setting: Setting): 'named' | 'possible' | undefined {
+function mayBeCall(cursor: Cursor, setting: Setting): boolean {
   cursor.at++;
   const key = takeQuotedName(cursor);
-  if (!cursor.take([':'])) return undefined;
-  if (ARGUMENT_KEYS.includes(key) || ENVELOPE_KEYS.includes(key)) return 'possible';
-  if (!NAME_KEYS.includes(key)) return undefined;
-  if (knownName(takeQuotedName(cursor), setting)) return 'named';
-  return cursor.peek() === '{' ? 'possible' : undefined;
+  if (!cursor.take([':'])) return false;
+  if (!NAME_KEYS.includes(key)) return ARGUMENT_KEYS.includes(key) || ENVELOPE_KEYS.includes(key);
+  return knownName(takeQuotedName(cursor), setting) !== undefined || cursor.peek() === '{';
 }
 
 /** `{"name": …, "arguments": …}` */
 function takeJsonCall(cursor: Cursor, setting: Setting): Spelled {
   const start = cursor.at;
-  const look = setting.isMarked ? 'named' : startLooksLike(cursor, setting);
-  if (!look) return undefined;
+  if (!setting.isMarked && !mayBeCall(cursor, setting)) return undefined;
   cursor.at = start;
   const json = new ExactJson();
   const outer = json.parse(takeObject(cursor, true) ?? '');
-  if (!isObject(outer)) return look === 'named' ? 'unreadable' : undefined;
+  if (!isObject(outer)) {
+    const written = NAME_MEMBER.exec(cursor.text.slice(start, cursor.at))?.[1] ?? '';
+    return setting.isMarked || knownName(written, setting) ? 'unreadable' : undefined;
+  }
 
   const call: JsonObject = isObject(outer.function) ? outer.function : outer;
   const nameKey = NAME_KEYS.find((key) => typeof call[key] === 'string');
@@ -77,18 +92,20 @@ function takeJsonCall(cursor: Cursor, setting: Setting): Spelled {
   const name = knownName(written, setting);
   const argumentKey = ARGUMENT_KEYS.find((key) => key in call);
   const others = Object.entries(call).filter(([key]) => key !== nameKey && key !== argumentKey);
-  const isPure = others.every(([key]) => ENVELOPE_KEYS.includes(key));
+  const isExact = argumentKey !== undefined && others.every(([key]) => ENVELOPE_KEYS.includes(key));
   // With other keys it is data about a tool, such as its definition.
-  if (!setting.isMarked && !(name && isPure)) return undefined;
-  // Some models put the arguments beside the name.
-  const beside = Object.fromEntries(others.filter(([key, value]) => key !== 'type' || value !== 'function'));
-  return callOf(name ?? written, argumentsOf(argumentKey ? call[argumentKey] : beside, json));
+  if (!setting.isMarked && !(name && isExact)) return undefined;
+  if (isExact) return callOf(name ?? written, argumentsOf(call[argumentKey], json));
+  // A key beside the arguments may be one of them, after a brace that came too soon.
+  if (argumentKey) return 'unreadable';
+  const beside = others.filter(([key, value]) => key !== 'type' || value !== 'function');
+  return callOf(name ?? written, json.stringify(Object.fromEntries(beside)));
 }
 
 /** Qwen Coder's and DeepSeek's `<parameter…>`, or GLM's `<arg_key>`, as JSON for a key and a value. */
 function takeTaggedArgument(cursor: Cursor, tag: string): string | undefined {
   const head = cursor.takeThrough(tag === '<arg_key>' ? /<\/arg_key>\s*<arg_value>/g : />/g);
-  const value = cursor.takeThrough(/<\/(arg_value|(｜DSML｜)?parameter)>|(?=\n<parameter=|\n<\/function>)/g);
+  const value = cursor.takeThrough(VALUE_END);
   if (head === undefined || value === undefined) return undefined;
   const key = /^"([^"]*)"/.exec(head)?.[1] ?? head.trim();
   // Only the tool's schema tells whether 7 is a number or text, so it stays text until arguments are repaired.
@@ -97,18 +114,14 @@ function takeTaggedArgument(cursor: Cursor, tag: string): string | undefined {
   return `${JSON.stringify(key)}:${isJson ? value : JSON.stringify(text)}`;
 }
 
-const ARGUMENT_TAGS = [...PARAMETER_TAGS, '<arg_key>'];
-
 function takeTaggedArguments(cursor: Cursor): string | undefined {
   const members: string[] = [];
-  for (let tag; (tag = cursor.take(ARGUMENT_TAGS)); cursor.skipSpace()) {
+  for (let tag; (tag = cursor.take(PARAMETER_TAGS)); cursor.skipSpace()) {
     const member = takeTaggedArgument(cursor, tag);
     if (member === undefined) return undefined;
     members.push(member);
   }
-  // Without a closing tag, a call ends only where the text does.
-  const isWhole = cursor.sees(CALL_CLOSERS) ?? (members.length > 0 && cursor.peek() !== '<');
-  return isWhole ? `{${members.join(',')}}` : undefined;
+  return `{${members.join(',')}}`;
 }
 
 /** `<function=roll>` or `<invoke name="roll">`, then JSON or tags. */
@@ -118,8 +131,11 @@ function takeTagCall(cursor: Cursor, setting: Setting): Spelled {
   cursor.take(['>']);
   cursor.skipSpace();
   if (cursor.peek() === '{') return callOf(name ?? written, takeObject(cursor));
-  const isMeant = setting.isMarked || name || cursor.sees([...ARGUMENT_TAGS, ...CALL_CLOSERS]);
-  return isMeant ? callOf(name ?? written, takeTaggedArguments(cursor)) : undefined;
+  const isMeant = setting.isMarked || name || cursor.sees([...PARAMETER_TAGS, ...CALL_CLOSERS]);
+  if (!isMeant) return undefined;
+  const args = takeTaggedArguments(cursor);
+  // Without its closing tag, it may have been cut off between two arguments.
+  return cursor.sees(CALL_CLOSERS) ? callOf(name ?? written, args) : 'unreadable';
 }
 
 /** `(key=value)`. Without keys, nothing tells which argument a value is. */
@@ -144,30 +160,26 @@ export function mayBecomeName(word: string, toolNames: ReadonlySet<string>): boo
   if (['call', 'functions.', 'default_api.'].some((lead) => lead.startsWith(word))) return true;
   const bare = word.replace(NAME_PREFIX, '');
   for (const name of toolNames) {
-    const hasId = word.startsWith(name) && word.length <= name.length + MISTRAL_ID_LENGTH;
-    if (hasId || name.startsWith(word) || name.startsWith(bare)) return true;
+    const hasId = word.startsWith(name) && /^[a-z\d]{0,9}$/i.test(word.slice(name.length));
+    if (hasId || `${name}.call`.startsWith(word) || name.startsWith(bare)) return true;
   }
   return false;
 }
 
 /** A name, then its arguments: Mistral, DeepSeek, GLM, Gemma and Python. */
 function takeNamedCall(cursor: Cursor, setting: Setting): Spelled {
-  const { isMarked, isListed, toolNames } = setting;
+  const { isMarked, isListed } = setting;
   const isPrinted = isMarked && cursor.take(['print(']);
-  cursor.take(['call:', ...NAME_SEPARATORS.map((separator) => `function${separator}`)]);
+  const lead = cursor.take(['call:', ...NAME_SEPARATORS.map((separator) => `function${separator}`)]);
   const written = cursor.takeRun(NAME);
-  const withoutId = written.slice(0, -MISTRAL_ID_LENGTH);
-  const hasId =
-    toolNames.has(withoutId) &&
-    cursor.peek() === '{' &&
-    /\d[^_]*$/.test(written.slice(withoutId.length)) &&
-    !written.includes('_', withoutId.length);
-  const known = knownName(written, setting) ?? (hasId ? withoutId : undefined);
+  // After a tag nothing was stripped, and the name may be that of a tool that is off.
+  const known = knownName(written, setting) ?? (isMarked ? undefined : nameBeforeId(written, setting));
   if (!written || (!known && !isMarked)) return undefined;
   const name = known ?? written;
 
   if (cursor.peek() === '(') {
-    if (!isMarked && !isListed) return undefined;
+    // Alone, `name(…)` is ordinary code.
+    if (!isMarked && !isListed && !written.endsWith('.call')) return undefined;
     const args = takePythonArguments(cursor);
     if (isPrinted) cursor.take([')']);
     return callOf(name, args);
@@ -175,14 +187,20 @@ function takeNamedCall(cursor: Cursor, setting: Setting): Spelled {
   if (cursor.take(['[call_id]'])) cursor.takeRun(NAME);
   const isSeparated = cursor.take(NAME_SEPARATORS);
   const gap = cursor.skipSpace();
-  if (cursor.sees(ARGUMENT_TAGS) ?? (isMarked && known && cursor.sees(CALL_CLOSERS))) {
-    return callOf(name, takeTaggedArguments(cursor));
+  if (isMarked && (known || gap !== ' ') && cursor.sees(CALL_CLOSERS)) return callOf(name, '{}');
+  if (cursor.sees(PARAMETER_TAGS)) {
+    const args = takeTaggedArguments(cursor);
+    // GLM has no closing tag but the outer one, which may be stripped. Half a tag shows that it was cut off.
+    const isCut = cursor.peek() === '<' && !cursor.sees([...CALL_CLOSERS, '<tool_', '<|']);
+    // The space after it is not the call's.
+    while (args && /\s/.test(cursor.text[cursor.at - 1]!)) cursor.at--;
+    return isCut ? 'unreadable' : callOf(name, args);
   }
   const isFenced = cursor.take(['```json']);
   cursor.skipSpace();
   if (cursor.peek() !== '{') return isSeparated || (isMarked && known) ? 'unreadable' : undefined;
   if (!isMarked && !isSeparated && !opensArguments(cursor, gap)) return undefined;
-  const args = takeObject(cursor);
+  const args = (lead === 'call:' && takeUnquotedObject(cursor)) || takeObject(cursor);
   if (isFenced && args !== undefined) {
     cursor.skipSpace();
     cursor.take(['```']);

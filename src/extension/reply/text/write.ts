@@ -7,6 +7,7 @@ import {
   CALL_OPENERS,
   NAME_SEPARATORS,
   NAME_TAGS,
+  PARAMETER_TAGS,
   REASONING_TAGS,
   RESULT_TAGS,
 } from './markup.js';
@@ -17,39 +18,46 @@ const TAGS = [
   ...CALL_OPENERS,
   ...CALL_CLOSERS,
   ...NAME_TAGS,
+  ...PARAMETER_TAGS,
   ...NAME_SEPARATORS,
   ...[...RESULT_TAGS, ...REASONING_TAGS].flat(),
 ].filter((tag) => tag !== '```');
 
-const MARKUP = new RegExp(
-  `(?=${[
-    anyOf(TAGS),
-    // Models also take a tag with spaces or attributes for the real one.
-    /<\s{0,9}\/?\s{0,9}tool_(?:call|response)|<arg_key>|<parameter[= ]/.source,
-    // The special tokens of the common instruct templates.
-    /<[|｜][^\s<>]{1,60}>|<\w{1,30}\|>|<\/?s>|<<\/?SYS>>|<(?:bos|eos|sop|(?:start|end)_of_\w+|seed:\w+|SPECIAL_\d+|extra_id_\d+)>/
-      .source,
-    /\[\/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_CONTENT|CALL_ID|gMASK)\]/.source,
-    // Calls that have no tag.
-    `\\{\\s*["']?(?:${NAME_KEYS.join('|')})["']?\\s*:\\s*["'][\\w.-]+["']\\s*,\\s*["']?(?:${ARGUMENT_KEYS.join('|')})\\b`,
-    /\[\s*[\w.-]+\(\s*(?:\w+\s*=|\))|(?<=\w)\{\s*["']?\w+["']?\s*:/.source,
-  ].join('|')})[^]`,
-  'gi',
-);
+const key = (keys: readonly string[]): string => `["']?\\b(?:${keys.join('|')})["']?\\s*:`;
+
+/** Shapes of markup, beside the tags above. */
+const SHAPES = [
+  // Models take a tag with spaces or attributes for the real one too.
+  /<\s{0,9}\/?\s{0,9}tool_(?:call|response)/,
+  // The special tokens of the common instruct templates.
+  /<[|｜][^\s<>]{1,60}>|<\w{1,30}\|>|<\/?s>|<<\/?SYS>>/,
+  /<(?:bos|eos|sop|(?:start|end)_of_\w+|seed:\w+|SPECIAL_\d+|extra_id_\d+)>/,
+  /\[\/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_CONTENT|CALL_ID|gMASK)\]/,
+  // Calls without a tag: in JSON, in a Python list, and as a name with its arguments after it or below it.
+  new RegExp(`(?=${key(ARGUMENT_KEYS)})(?<=${key(NAME_KEYS)}\\s*["'][\\w.-]+["']\\s*,\\s*)`),
+  /\{\s*["']arguments["']\s*:/,
+  /\[\s*[\w.-]+\(\s*(?:\w+\s*=|\))|\.call\(\s*\w+=/,
+  /(?=\{\s*(?:["']?[\w.-]+["']?\s*:|\}))(?<=\w|_[\w-]{0,64}\n(?:```json\n)?)/,
+];
+const MARKUP = new RegExp(`(?=${[anyOf(TAGS), ...SHAPES.map(({ source }) => source)].join('|')})[^]`, 'gi');
 
 /**
  * Breaks up whatever in untrusted text could open a turn or pass for a call or a result, with a backslash after
  * its first character. `turnMarkers` are the sequences of the instruct template.
  */
 export function defuse(text: string, turnMarkers: readonly string[]): string {
-  // A sequence may hold several lines or tokens, each of which works alone.
-  const markers = turnMarkers
-    .flatMap((marker) => [...marker.split('\n'), ...(marker.match(/<[^<>\s]+>/g) ?? [])])
-    .map((marker) => marker.trim());
-  const long = markers.filter((marker) => /^..+/u.test(marker));
+  // A sequence may hold several lines or tokens, each of which works alone, unless it is an ordinary word.
+  const parts = turnMarkers.flatMap((marker) => [
+    ...marker.split('\n'),
+    ...(marker.match(/<[^<>\s]+>/g) ?? []),
+  ]);
+  const markers = [...turnMarkers, ...parts.filter((part) => /[^\p{L}\s]/u.test(part))].map((marker) =>
+    marker.trim(),
+  );
+  const long = markers.filter((marker) => /^.{2}/su.test(marker));
   const signs = markers.filter((marker) => /^.$/u.test(marker));
   let defused = text.replace(MARKUP, '$&\\');
-  if (long.length > 0) defused = defused.replace(new RegExp(`(?=${anyOf(long)})[^](?!\\\\)`, 'gu'), '$&\\');
+  if (long.length > 0) defused = defused.replace(new RegExp(`(?=${anyOf(long)})[^]`, 'gu'), '$&\\');
   // A single sign cannot be broken up, but opens a turn only at the start of a line.
   return signs.length > 0 ? defused.replace(new RegExp(`^(?=${anyOf(signs)})`, 'gmu'), '\\') : defused;
 }
@@ -71,10 +79,8 @@ export function teachTools(definitions: readonly Definition[], turnMarkers: read
 export function writeCall({ name, args }: RequestedCall): string {
   const json = new ExactJson();
   const call = `{"name": ${JSON.stringify(name)}, "arguments": ${json.stringify(json.parse(args) ?? {})}}`;
-  // Arguments may repeat what a result said. JSON's own escape keeps their meaning.
-  const inert = call.replace(/<(?=[/|｜\w<])|\[(?=\/?[A-Z_]{4,}\])/g, (sign) =>
-    sign === '<' ? '\\u003c' : '\\u005b',
-  );
+  // Arguments may repeat what a result said. These signs are markup only inside strings, where JSON has escapes.
+  const inert = call.replace(MARKUP, (sign) => ({ '<': '\\u003c', '[': '\\u005b' })[sign] ?? sign);
   return `<tool_call>${inert}</tool_call>`;
 }
 
