@@ -3,7 +3,6 @@ import { maxFrameBytes, maxUnfinishedBytes } from './engine.js';
 import type { SocketData } from './uws-socket.js';
 
 const MiB = 2 ** 20;
-/** Loopback carries about 50 MiB in this time. */
 const LOOK_EVERY_MS = 50;
 /** The process may grow by this much before anything more is done. */
 const STEP_BYTES = 16 * MiB;
@@ -69,8 +68,11 @@ export class UnfinishedMessages {
     // A freed buffer often stays in the process, and then looks like native memory. Only real growth counts.
     const growth = native > 0 ? Math.max(Math.min(all, native), 0) : native;
     this.grownBytes = Math.max(this.grownBytes + growth, 0);
-    if (growth <= 0 || this.grownBytes < this.boundBytes / 2) return;
-    this.cutSuspects();
+    if (growth <= 0 || this.grownBytes < STEP_BYTES) return;
+    for (const { handler, wire } of this.toCut(growth)) {
+      handler?.crowdedOut();
+      wire.cut();
+    }
     const pingedAt = performance.now();
     for (const sender of this.senders) {
       if (isSilent(sender)) continue;
@@ -79,26 +81,26 @@ export class UnfinishedMessages {
     }
   }
 
-  private cutSuspects(): void {
+  private toCut(lastGrowth: number): SocketData[] {
+    const { boundBytes, limits } = this;
     const newestFirst = [...this.senders].reverse();
     const members = newestFirst.filter(({ handler }) => handler?.role === 'member');
     const guests = newestFirst.filter(({ handler }) => handler?.role !== 'member');
     // The library keeps each connection's buffer at the size of its largest message.
     const heldBytes = members.reduce((rest, member) => rest - member.largestMessageBytes, this.grownBytes);
-    if (heldBytes <= this.boundBytes) return;
+    // One turn of the event loop can read megabytes from each socket, so waiting for the bound would be too late.
+    if (heldBytes + 3 * lastGrowth <= boundBytes) return [];
 
     const likely = guests.filter(
       (guest) => isSilent(guest) || guest.largestMessageBytes >= LARGE_MESSAGE_BYTES,
     );
-    // A client that sends a message in fragments can answer pings between them.
-    const groups = heldBytes > this.boundBytes * 1.25 ? [likely, guests, members.filter(isSilent)] : [likely];
-    const suspects = groups.find(({ length }) => this.couldPassBound(length)) ?? [];
-    const excessShare = 1 - (this.boundBytes * 0.75) / heldBytes;
-    for (const { handler, wire } of suspects
-      .sort(cutOrder)
-      .slice(0, Math.ceil(suspects.length * excessShare))) {
-      handler?.crowdedOut();
-      wire.cut();
-    }
+    const fitting = Math.floor(
+      boundBytes / (heldBytes > boundBytes ? maxFrameBytes(limits) : limits.maxMessageBytes),
+    );
+    if (likely.length > fitting) return likely.sort(cutOrder).slice(0, -fitting);
+    if (heldBytes <= boundBytes * 1.25) return [];
+    // Then it is members, or guests that send a message in fragments and answer pings between them.
+    const others = [guests, members.filter(isSilent)].find(({ length }) => length > fitting) ?? [];
+    return others.sort(cutOrder).slice(0, Math.ceil(others.length / 2));
   }
 }
