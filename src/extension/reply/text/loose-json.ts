@@ -1,6 +1,6 @@
 // Reads an object as models write one: in JSON, sloppy JSON, Python or Gemma's notation.
 import { jsonrepair } from 'jsonrepair';
-import { parseJson } from '../../../base/json/values.js';
+import { isObject, parseJson } from '../../../base/json/values.js';
 import type { Cursor } from './cursor.js';
 import { anyOf, CALL_CLOSERS } from './markup.js';
 
@@ -46,7 +46,7 @@ function repaired(text: string): string | undefined {
   try {
     const json = jsonrepair(text);
     // It fills in a null for a value that it misses, which the model never chose.
-    return nulls(json) > nulls(text) ? undefined : json;
+    return isObject(parseJson(json)) && nulls(json) <= nulls(text) ? json : undefined;
   } catch {
     return undefined;
   }

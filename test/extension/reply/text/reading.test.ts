@@ -155,6 +155,7 @@ void t.test('what is meant as a call but cannot be read is handed back, not show
     tagged('{"name": "search", "arguments": {"q": "say "hi", then go"}}'),
     '<tool_call>',
     '[search("cats")]',
+    tagged('search(q="a"\n[TOOL_CALLS]search[ARGS]{"q": "b"}'),
     '```tool_code\nimport os\n```',
     '{"type": "function", "name": "search", "parameters": {"q": "ca',
     '<tool_call>{"name": "search", "arguments": {"limit": 10',

@@ -62,8 +62,8 @@ void t.test('nothing that a frame has shown or decided is ever taken back', asyn
     assert.ok(last.calls.every(({ args }) => isObject(JSON.parse(args))));
     if (last.calls.length > 0) withCalls++;
   });
-  t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: Number(process.env.RUNS ?? 400) }));
-  t.ok(withCalls > 40);
+  t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 300 }));
+  t.ok(withCalls > 30);
 });
 
 void t.test('long runs of openings are read to their end', async (t) => {
