@@ -88,3 +88,20 @@ await t.test('a tool module wins a name from a server, which is reported', async
   fits(t, (await status('plain')).warnings, [/"echo" is hidden .* module/]);
   await hub.logged(/is hidden by one of the same name from module/);
 });
+
+await t.test('notices about prompts that change nothing are followed ever more slowly too', async (t) => {
+  const server = await new MockHttp(t).up();
+  const listedAt: number[] = [];
+  server.intercept = (_request, response, message) => {
+    if (message?.method !== 'prompts/list') return false;
+    listedAt.push(performance.now());
+    const events = [{ method: 'notifications/prompts/list_changed' }, { id: message.id, result: {} }].map(
+      (each) => `data: ${JSON.stringify({ jsonrpc: '2.0', ...each })}\n\n`,
+    );
+    return response.writeHead(200, { 'content-type': 'text/event-stream' }).end(events.join(''));
+  };
+  await configure({ chatty: { url: server.url, start: 'on-demand' } });
+  await eventually(() => listedAt.length > 5);
+  // A lower bound, which a slow machine cannot break.
+  t.ok(listedAt[5]! - listedAt[4]! > 700, 'the pause has doubled three times');
+});
