@@ -21,3 +21,16 @@ export class Mutex {
     return done;
   }
 }
+
+export interface Deferred<Value> {
+  readonly promise: Promise<Value>;
+  readonly resolve: (value: Value) => void;
+  readonly reject: (error: unknown) => void;
+}
+
+/** `Promise.withResolvers`, which Node 20 and older phones lack. */
+export function deferred<Value>(): Deferred<Value> {
+  let settlers!: Omit<Deferred<Value>, 'promise'>;
+  const promise = new Promise<Value>((resolve, reject) => (settlers = { resolve, reject }));
+  return { promise, ...settlers };
+}

@@ -1,29 +1,35 @@
 import type { HubConnection } from './connection/hub-connection.js';
+import { showCards } from './sillytavern/cards.js';
 import { addCommands } from './sillytavern/commands.js';
+import { Modes } from './sillytavern/reply/mode.js';
+import { Replies } from './sillytavern/reply/replies.js';
+import { shareWithScripts } from './sillytavern/script-tools.js';
 import { Approvals } from './tools/approvals.js';
-import { Offer } from './tools/offer.js';
+import { Preferences } from './tools/preferences.js';
 import { Runner } from './tools/runner.js';
 import { ToolSets } from './tools/tool-sets.js';
-import { Rounds } from './turn/rounds.js';
-import { Turns } from './turn/turns.js';
 
 /** What the panel shows and changes. */
 export interface ChatTools {
   readonly toolSets: ToolSets;
   readonly approvals: Approvals;
-  readonly offer: Offer;
+  readonly preferences: Preferences;
+  readonly modes: Modes;
+  readonly replies: Replies;
 }
 
 /** Gives the hub's tools to models and scripts. */
 export function startChat(connection: HubConnection): ChatTools {
   const toolSets = new ToolSets();
   const approvals = new Approvals();
+  const preferences = new Preferences();
+  const modes = new Modes(preferences);
   const runner = new Runner(connection, toolSets, approvals);
-  const offer = new Offer(connection, toolSets, runner);
-  const turns = new Turns(offer);
-  new Rounds(offer, runner).follow(turns);
+  const replies = new Replies({ connection, toolSets, runner, modes, preferences });
   // The name is the manifest's `generate_interceptor`.
-  Object.assign(globalThis, { mcpHubIntercept: turns.intercept.bind(turns) });
+  Object.assign(globalThis, { mcpHubIntercept: replies.intercept.bind(replies) });
+  showCards(preferences);
   addCommands(connection, toolSets, runner);
-  return { toolSets, approvals, offer };
+  shareWithScripts(connection, toolSets, runner);
+  return { toolSets, approvals, preferences, modes, replies };
 }

@@ -2,32 +2,8 @@ import fc from 'fast-check';
 import t from 'tap';
 import { inert, inertJson } from '../../src/extension/sillytavern/inert.js';
 import { argumentsToSend } from '../../src/extension/model/arguments.js';
-import { CUT_NOTE, cutToShare } from '../../src/extension/turn/cut.js';
 
 const seeded = { seed: 4, numRuns: 200 };
-const count = async (text: string) => Math.ceil(Buffer.byteLength(text) / 4);
-
-await t.test('results share their tokens, and are cut only if they must be', async (t) => {
-  const text = fc
-    .tuple(fc.string({ unit: 'binary' }), fc.nat(300))
-    .map(([piece, times]) => piece.repeat(times));
-  const property = fc.asyncProperty(
-    fc.array(text, { maxLength: 5 }),
-    fc.integer({ min: 200, max: 3000 }),
-    async (texts, tokens) => {
-      const total = async (all: string[]) => (await Promise.all(all.map(count))).reduce((a, b) => a + b, 0);
-      const fitted = await cutToShare(tokens, texts, count);
-      const mustCut = (await total(texts)) > tokens;
-      const isStartOf = (whole: string, cut: string) =>
-        cut.endsWith(CUT_NOTE) && whole.startsWith(cut.replace(CUT_NOTE, '')) && !/\p{Cs}/u.test(cut);
-      return (
-        (await total(fitted)) <= tokens &&
-        fitted.every((cut, index) => cut === texts[index] || (mustCut && isStartOf(texts[index]!, cut)))
-      );
-    },
-  );
-  await t.resolves(fc.assert(property, seeded));
-});
 
 await t.test('inert text has no macro or tag, and inert JSON keeps its value', async (t) => {
   const tricky = fc.string({ unit: fc.constantFrom('{', '}', '\\', '<', '/', 'a', '"') });

@@ -3,7 +3,14 @@
 import type { JsonObject } from '../../base/json/values.js';
 import { JSON_TYPES, unique, type JsonType } from './json-value.js';
 import { jsonTextKey, portableKey } from './portable-keys.js';
-import { constraintsOf, contentsNote, describe, generalNotes, listedValues, valuesNote } from './schema-notes.js';
+import {
+  constraintsOf,
+  contentsNote,
+  describe,
+  generalNotes,
+  listedValues,
+  valuesNote,
+} from './schema-notes.js';
 import { SchemaReader } from './schema-reader.js';
 import type { Variant } from './variant.js';
 

@@ -37,9 +37,13 @@ export interface Outcome {
 
 export interface Call extends RequestedCall, Outcome {
   readonly id: string;
+  /** The hub's name for the tool, where the model's differs. */
+  readonly tool?: string | undefined;
   /** The tool's name for people, where the model's name for it differs. */
   readonly title?: string | undefined;
 }
+
+export const toolOf = ({ tool, name }: Call): string => tool ?? name;
 
 /** Reasoning and signatures, which a provider wants back with the calls that they led to. */
 export interface Echo {

@@ -1,61 +1,53 @@
 // The part of SillyTavern 1.19 that the extension uses.
 
-export interface Invocation {
-  id: string;
-  name: string;
-  /** JSON text, as the model wrote it. */
-  parameters: string;
-  result: string;
-  error?: boolean;
-}
-
-/** What came of one reply's tool calls. With any `stealthCalls`, SillyTavern saves nothing and ends the turn. */
-export interface RoundResult {
-  invocations: Invocation[];
-  errors: Error[];
-  stealthCalls: string[];
-}
-
-export interface Media {
-  type: string;
-  url: string;
-  title?: string;
-  /** The extension's own field: what the image may cost in a prompt. */
-  mcpHubTokens?: number;
-}
-
 export interface ChatMessage {
   name: string;
   mes: string;
   is_user: boolean;
+  /** Also set on a message that the user has hidden from the prompt. */
+  is_system?: boolean;
+  /** In a group, the speaker's card. */
+  original_avatar?: string;
+  swipe_id?: number;
+  swipes?: string[];
+  swipe_info?: { extra?: ChatMessage['extra'] }[];
+  /** Of the swipe that is shown. */
   extra?: {
-    tool_invocations?: Invocation[];
-    media?: Media[];
-    media_display?: string;
-    inline_image?: boolean;
+    /** See reply/record.ts. */
+    mcpHub?: unknown;
+    /** Set on a record of SillyTavern's own tool loop. */
+    tool_invocations?: unknown;
+    /** Set on narration and comments. */
+    type?: string;
+    reasoning?: string;
     [flag: symbol]: boolean;
   };
 }
 
-export interface PromptMessage {
-  role: string;
-  name?: string;
-  content?: string | object[];
+interface StreamingProcessor {
+  messageId: number;
+  isStopped: boolean;
+  result: string;
+  readonly continueMessage: string;
+  readonly abortController: AbortController;
+  onProgressStreaming(index: number, text: string): Promise<void>;
 }
+
+type FormatHook = (text: string, about: { messageId: number | string; isReasoning: boolean }) => string;
 
 export interface FunctionTool {
   type: 'function';
-  function: { name: string; description: string; parameters: object };
+  function: { name: string; description: string; parameters: Record<string, unknown> };
 }
 
 interface ToolManager {
   RECURSE_LIMIT: number;
   readonly tools: { toFunctionOpenAI(): FunctionTool }[];
-  registerFunctionToolsOpenAI: (request: { tools?: FunctionTool[] }) => Promise<void>;
-  hasToolCalls(reply: unknown): boolean;
-  invokeFunctionTools: (reply: unknown, options?: unknown) => Promise<RoundResult>;
-  invokeFunctionTool: (name: string, parameters: unknown) => Promise<string | Error>;
-  saveFunctionToolInvocations(invocations: Invocation[]): Promise<void>;
+  registerFunctionToolsOpenAI(request: { tools?: FunctionTool[] }): Promise<void>;
+  invokeFunctionTool: (name: string, parameters: unknown) => Promise<string | Error | undefined>;
+  isToolCallingSupported(settings?: object): boolean;
+  isStealthTool(name: string): boolean;
+  getDisplayName(name: string): string;
 }
 
 /** By the names in `eventTypes`. */
@@ -70,12 +62,19 @@ interface Events {
   GROUP_UPDATED: [];
   CHARACTER_RENAMED: [oldAvatar: string, newAvatar: string];
   CHARACTER_DELETED: [{ character: Character }];
-  GENERATION_STARTED: [type: string | undefined, options: unknown, isDryRun: boolean];
+  GENERATE_BEFORE_COMBINE_PROMPTS: [
+    {
+      finalMesSend: { message: string; injected: boolean }[];
+      mesExmString: string;
+      generatedPromptCache: string;
+    },
+  ];
+  GENERATE_AFTER_DATA: [data: unknown, isDryRun: boolean];
   GENERATION_STOPPED: [];
-  TOOL_CALLS_PERFORMED: [invocations: Invocation[]];
-  CHAT_COMPLETION_PROMPT_READY: [{ chat: PromptMessage[]; dryRun: boolean }];
-  WORLDINFO_FORCE_ACTIVATE: [entries: unknown[]];
-  WORLDINFO_SCAN_DONE: [];
+  GENERATION_ENDED: [];
+  MESSAGE_RECEIVED: [index: number, type: string];
+  CHARACTER_MESSAGE_RENDERED: [index: number, type: string];
+  MESSAGE_SWIPED: [index: number];
 }
 
 interface Character {
@@ -116,26 +115,34 @@ export interface Context {
   groups: { id: string; members: string[] }[];
   groupId: string | null;
   name1: string;
+  name2: string;
   mainApi: string;
   extensionSettings: Record<string, unknown> & {
     variables?: { global?: unknown };
     character_attachments?: Record<string, { url: string; name: string }[]>;
   };
-  extensionPrompts: Record<string, unknown>;
-  powerUserSettings: { pin_examples: boolean };
+  powerUserSettings: {
+    pin_examples: boolean;
+    collapse_newlines: boolean;
+    token_padding: number;
+    instruct: Record<string, unknown>;
+    reasoning: { auto_parse: boolean; prefix: string; suffix: string };
+  };
+  textCompletionSettings: { type: string; n: number };
   chatCompletionSettings: {
     function_calling: boolean;
     custom_prompt_post_processing: string;
     chat_completion_source: string;
     n: number;
-    media_inlining: boolean;
-    inline_image_quality: string;
+    custom_url: string;
   };
-  streamingProcessor: { isStopped: boolean } | null;
+  streamingProcessor: StreamingProcessor | null;
+  messageFormatter: { addHook(hook: FormatHook, options: { stage: string; order: number }): void };
   symbols: { ignore: symbol };
   eventTypes: Record<keyof Events, string>;
   eventSource: {
     on(event: string, listener: (...args: never) => unknown): void;
+    makeFirst(event: string, listener: (...args: never) => unknown): void;
     removeListener(event: string, listener: (...args: never) => unknown): void;
     emit(event: string, ...args: unknown[]): Promise<void>;
   };
@@ -143,16 +150,19 @@ export interface Context {
   saveSettingsDebounced(): void;
   saveMetadata(): Promise<void>;
   saveChat(): Promise<void>;
-  getRequestHeaders(): Record<string, string>;
+  saveReply(this: void, reply: { type: string; getMessage: string; fromStreaming: true }): Promise<unknown>;
+  updateMessageBlock(this: void, index: number, message: ChatMessage): void;
+  scrollChatToBottom(this: void): void;
+  substituteParams(this: void, text: string): string;
+  extractMessageFromData(answer: unknown): string | null;
+  getChatCompletionModel(this: void): string;
+  getRequestHeaders(options?: { omitContentType: true }): Record<string, string>;
   getTokenCountAsync(text: string): Promise<number>;
   getTokenizerModel(): string;
-  generate(type: string, options: { signal: AbortSignal }, isDryRun: true): Promise<unknown>;
-  stopGeneration(): void;
-  activateSendButtons(): void;
+  stopGeneration(this: void): void;
+  activateSendButtons(this: void): void;
 
   ToolManager: ToolManager;
-  isToolCallingSupported(): boolean;
-  canPerformToolCalls(type: string): boolean;
   registerFunctionTool(
     tool: FunctionTool['function'] & {
       displayName: string;
@@ -187,10 +197,16 @@ export const context = (): Context => SillyTavern.getContext();
 export function onEvent<Name extends keyof Events>(
   name: Name,
   listener: (...args: Events[Name]) => unknown,
+  place?: 'first',
 ): () => void {
   const { eventSource, eventTypes } = context();
-  eventSource.on(eventTypes[name], listener);
+  eventSource[place ? 'makeFirst' : 'on'](eventTypes[name], listener);
   return () => eventSource.removeListener(eventTypes[name], listener);
+}
+
+export function emit<Name extends keyof Events>(name: Name, ...args: Events[Name]): Promise<void> {
+  const { eventSource, eventTypes } = context();
+  return eventSource.emit(eventTypes[name], ...args);
 }
 
 /** Toasts show their text as text. */

@@ -14,9 +14,6 @@ export const inert = (text: string): string => text.replace(LIVE, `$&${BREAK}`);
 /** Undoes `inert`, also for a part of the text. */
 export const exact = (text: string): string => text.replaceAll(BREAK, '');
 
-/** For HTML that SillyTavern has built, whose own tags must stay. */
-export const withoutMacros = (html: string): string => html.replace(/\{(?=\\*\{)/g, `{${BREAK}`);
-
 /** Inert JSON that parses to exactly `value`. */
 export const inertJson = (value: unknown): string =>
   JSON.stringify(value ?? null).replace(

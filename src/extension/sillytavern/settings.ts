@@ -1,5 +1,4 @@
 // The user's choices. They have files of their own, since every tab saves SillyTavern's settings whole.
-import type { Emitter } from '../../base/emitter.js';
 import { isObject, type JsonObject } from '../../base/json/values.js';
 import { randomId } from '../../protocol/hub-client.js';
 import { t } from '../i18n/translate.js';
@@ -105,21 +104,4 @@ export function changeSettings(change: Change<Settings>): void {
   files()
     .settings.update(change)
     .catch(() => toast('error', t('Your change could not be saved. Reload the page and try again.')));
-}
-
-/** Plain values by key, the same in every tab and on every device. */
-export class Preferences {
-  /** Also when a switch changes. */
-  readonly changed: Emitter = files().settings.changed;
-
-  /** As last read, so check its type. Undefined if it is not set. */
-  get(key: string): unknown {
-    const { preferences } = files().settings.data;
-    return Object.hasOwn(preferences, key) ? preferences[key] : undefined;
-  }
-
-  /** Takes anything that JSON can hold. `undefined` removes the key. */
-  set(key: string, value: unknown): void {
-    changeSettings(({ preferences }) => ({ preferences: { ...preferences, [key]: value } }));
-  }
 }

@@ -1,18 +1,28 @@
+import { Mutex } from '../../base/async.js';
+import { clip } from '../../base/text/clip.js';
+import type { CallOptions } from '../../protocol/hub-client.js';
 import type { ExecutionStatus, ToolInfo } from '../../protocol/messages.js';
 import type { HubConnection } from '../connection/hub-connection.js';
 import { t } from '../i18n/translate.js';
+import { argumentsToSend } from '../model/arguments.js';
 import { toast } from '../sillytavern/context.js';
 import { pipedText, runScriptStep } from '../sillytavern/script-step.js';
 import { askApproval } from '../ui/approval-dialog.js';
 import type { Approvals } from './approvals.js';
-import { argumentsToSend } from '../model/arguments.js';
 import { STOPPED, unlessStopped } from './stopping.js';
 import type { ToolSets } from './tool-sets.js';
 
 /** A quicker call needs no notice. */
 const NOTICE_DELAY_MS = 500;
 
-/** A toast that follows one call. */
+export class Denied extends Error {}
+
+export function progressText({ message, progress, total }: ExecutionStatus): string {
+  const count = progress === undefined ? '' : total ? `${progress}/${total}` : progress;
+  return `${count} ${clip(message, 200)}`.trim();
+}
+
+/** A toast that follows a script's call, which has no card. */
 class ProgressNotice {
   private text: string;
   private element: HTMLElement | undefined;
@@ -24,9 +34,8 @@ class ProgressNotice {
     this.text = t('Running {name}…', { name });
   }
 
-  update({ message, progress, total }: ExecutionStatus): void {
-    const count = progress === undefined ? '' : total ? `${progress}/${total}` : progress;
-    this.text = `${t('Running {name}…', { name: this.name })} ${count} ${message.slice(0, 200)}`;
+  update(status: ExecutionStatus): void {
+    this.text = `${t('Running {name}…', { name: this.name })} ${progressText(status)}`;
     this.element?.querySelector('.toast-message')?.replaceChildren(this.text);
   }
 
@@ -38,13 +47,21 @@ class ProgressNotice {
 
 /** The one way from a model or a script to a tool. Its errors are worded for the model. */
 export class Runner {
+  /** Calls that run side by side ask one after another, and one answer may cover the next. */
+  private readonly asking = new Mutex();
+
   constructor(
     private readonly connection: HubConnection,
     private readonly toolSets: ToolSets,
     private readonly approvals: Approvals,
   ) {}
 
-  async run(tool: ToolInfo, args: unknown, signal: AbortSignal): Promise<unknown> {
+  async run(
+    tool: ToolInfo,
+    args: unknown,
+    signal: AbortSignal,
+    onStatus?: CallOptions['onStatus'],
+  ): Promise<unknown> {
     if (!this.toolSets.resolve()(tool.name)) {
       throw new Error(
         `The tool ${tool.name} is switched off here. Only the user can switch it on, under MCP Hub.`,
@@ -52,15 +69,15 @@ export class Runner {
     }
     const argsText = argumentsToSend(args, tool.schema);
     const isAllowed = await unlessStopped(this.approvals.covers(tool), signal);
-    if (!isAllowed) await this.approve(tool, argsText, signal);
+    if (!isAllowed) await this.asking.run(() => this.approve(tool, argsText, signal));
     const client = this.connection.requireClient();
-    const notice = new ProgressNotice(tool.name);
+    const notice = onStatus ? undefined : new ProgressNotice(tool.name);
     try {
       // With the revision, the hub refuses a tool that has changed since the user saw it.
-      const options = { revision: tool.revision, signal, onStatus: notice.update.bind(notice) };
+      const options = { revision: tool.revision, signal, onStatus: onStatus ?? notice?.update.bind(notice) };
       return await unlessStopped(client.callWithJson(tool.name, argsText, options), signal);
     } finally {
-      notice.close();
+      notice?.close();
     }
   }
 
@@ -70,11 +87,12 @@ export class Runner {
   }
 
   private async approve(tool: ToolInfo, argsText: string, signal: AbortSignal): Promise<void> {
+    if (await unlessStopped(this.approvals.covers(tool), signal)) return;
     const siblings = [...this.connection.tools.values()].filter(({ source }) => source === tool.source);
     const hasChanged = this.approvals.list().some(({ name }) => name === tool.name);
     const choice = await askApproval({ tool, argsText, hasChanged }, signal);
     if (signal.aborted) throw new Error(STOPPED);
-    if (choice === 'deny') throw new Error('The user denied this call. Do not repeat it; go on without it.');
+    if (choice === 'deny') throw new Denied('The user denied this call. Do not repeat it; go on without it.');
     if (choice !== 'once') this.approvals.allow(choice === 'server' ? siblings : [tool]);
   }
 }

@@ -6,27 +6,22 @@ import { t } from '../i18n/translate.js';
 import type { ChatTools } from '../start.js';
 import { Approvals } from './approvals.js';
 import { Connection } from './connection.js';
-import { Button, Details, keepEnter } from './controls.js';
+import { Details, keepEnter } from './controls.js';
 import { Executions } from './executions.js';
 import { HubSettings } from './hub-settings.js';
+import { ModePicker } from './mode.js';
 import { Servers } from './servers.js';
 import { PanelContext, PanelState, usePanel } from './state.js';
 import { Tools } from './tools.js';
 
-/** Why tools are not firing: the first thing to put right, in one line. */
+/** What is wrong with the connection, in one line. */
 function Notice(): VNode | null {
-  const { link, obstacle } = usePanel();
-  const { state, problem } = link.value;
-  if (state === 'connecting') return null;
+  const { state, problem } = usePanel().link.value;
+  if (state === 'connecting' || !problem) return null;
   const unpaired = t('This browser is not paired: type the code from the hub’s window.');
-  const { message, turnOn } = problem
-    ? { message: state === 'unpaired' ? unpaired : problem, turnOn: undefined }
-    : obstacle.value;
-  if (!message) return null;
   return (
     <div class="info-block warning mcp-hub-notice">
-      <div role="alert">{message}</div>
-      {turnOn && <Button onClick={turnOn}>{t('Turn on function calling')}</Button>}
+      <div role="alert">{state === 'unpaired' ? unpaired : problem}</div>
     </div>
   );
 }
@@ -57,6 +52,7 @@ function Content(): VNode {
     <>
       <Connection />
       <Notice />
+      {isConnected && <ModePicker />}
       <Section title={t('Tools')} when={isConnected} startsOpen>
         <Tools />
       </Section>

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { t } from '../i18n/translate.js';
 import { renderResult } from '../model/render-result.js';
+import type { Media } from '../reply/transcript.js';
 import { Button } from './controls.js';
 
 /** Laying out megabytes of text would freeze the page. */
@@ -24,15 +25,25 @@ export function LongText({ text }: { text: string }): VNode {
   );
 }
 
+export const MediaView = ({ type, url }: Media): VNode =>
+  type === 'audio' ? (
+    <audio src={url} controls preload="metadata" />
+  ) : (
+    <img src={url} alt={t('Image from the tool')} />
+  );
+
 /** As the model would get it, but never cut to fit. */
 export function ResultView({ result }: { result: unknown }): VNode {
   return useMemo(() => {
-    const { text, images } = renderResult(result);
+    const { text, media } = renderResult(result);
     return (
       <div>
         <LongText text={text} />
-        {images.map(({ mimeType, data }) => (
-          <img src={`data:${mimeType};base64,${data}`} alt={t('Image from the tool')} />
+        {media.map(({ mimeType, data }) => (
+          <MediaView
+            type={mimeType.startsWith('audio/') ? 'audio' : 'image'}
+            url={`data:${mimeType};base64,${data}`}
+          />
         ))}
       </div>
     );

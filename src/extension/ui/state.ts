@@ -6,14 +6,9 @@ import { batched } from '../../base/async.js';
 import { Emitter } from '../../base/emitter.js';
 import type { ServerStatus, ToolInfo } from '../../protocol/messages.js';
 import type { HubConnection } from '../connection/hub-connection.js';
-import {
-  findObstacle,
-  isSwitchedOff,
-  turnOnFunctionCalling,
-  watchObstacle,
-} from '../sillytavern/function-calling.js';
+import type { Spent } from '../reply/conversation.js';
+import type { Mode } from '../sillytavern/reply/mode.js';
 import type { ChatTools } from '../start.js';
-import { MAX_TOOLS } from '../tools/offer.js';
 import { ExecutionLog } from './execution-log.js';
 import { fullName } from './tool-names.js';
 
@@ -29,19 +24,6 @@ export function signalOf<Value>(read: () => Value, ...changes: Emitter[]): Reado
 
 type Link = Pick<HubConnection, 'state' | 'address' | 'typedAddress' | 'client' | 'status' | 'problem'>;
 
-interface Obstacle {
-  readonly message: string | undefined;
-  /** Set if one press removes it. */
-  readonly turnOn: (() => void) | undefined;
-}
-
-interface Offered {
-  /** The tools that are on and yet not sent, each with the reason. */
-  readonly leftOut: ReadonlyMap<string, string>;
-  readonly mostTools: number;
-  readonly tokenCost: (tool: ToolInfo) => Promise<number>;
-}
-
 export class PanelState {
   /** False while either of the drawers around the panel is closed. */
   readonly isShown = signal(false);
@@ -49,9 +31,12 @@ export class PanelState {
   /** What was typed under "New server". It is kept here to outlast a lost connection. */
   readonly serverJson = signal('');
   readonly link: ReadonlySignal<Link>;
-  readonly obstacle: ReadonlySignal<Obstacle>;
+  readonly mode: ReadonlySignal<Mode>;
+  /** The object changes whenever a preference does. */
+  readonly preferences: ReadonlySignal<{ preferences: ChatTools['preferences'] }>;
+  /** Of the last request with tools. */
+  readonly spent: ReadonlySignal<{ tokens: Promise<Spent> | undefined }>;
   readonly tools: ReadonlySignal<readonly ToolInfo[]>;
-  readonly offered: ReadonlySignal<Offered>;
   /** The object changes whenever a switch or the open chat does. */
   readonly switches: ReadonlySignal<{ toolSets: ChatTools['toolSets'] }>;
   readonly approvals: ReadonlySignal<ReturnType<ChatTools['approvals']['list']>>;
@@ -61,25 +46,15 @@ export class PanelState {
     readonly connection: HubConnection,
     readonly chat: ChatTools,
   ) {
-    const { offer, toolSets, approvals } = chat;
+    const { modes, preferences, replies, toolSets, approvals } = chat;
     this.link = signalOf(() => {
       const { state, address, typedAddress, client, status, problem } = connection;
       return { state, address, typedAddress, client, status, problem };
     }, connection.changed);
 
-    const settingsChanged = new Emitter();
-    watchObstacle(() => settingsChanged.emit());
-    this.obstacle = this.whileShown(
-      () => ({ message: findObstacle(), turnOn: isSwitchedOff() ? turnOnFunctionCalling : undefined }),
-      settingsChanged,
-      connection.changed,
-    );
-
-    const tokenCost = offer.tokenCost.bind(offer);
-    this.offered = this.whileShown(
-      () => ({ leftOut: offer.leftOut, mostTools: MAX_TOOLS, tokenCost }),
-      offer.changed,
-    );
+    this.mode = this.whileShown(() => modes.current, modes.changed);
+    this.preferences = this.whileShown(() => ({ preferences }), preferences.changed);
+    this.spent = this.whileShown(() => ({ tokens: replies.lastSpent() }), replies.ended);
     this.tools = this.whileShown(() => [...connection.tools.values()], connection.toolsChanged);
     this.switches = this.whileShown(() => ({ toolSets }), toolSets.changed);
     this.approvals = this.whileShown(() => [...approvals.list()], approvals.changed);

@@ -3,6 +3,9 @@ import type { VNode } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
 import type { ToolInfo } from '../../protocol/messages.js';
 import { t } from '../i18n/translate.js';
+import { tokenCost } from '../sillytavern/reply/offer.js';
+import { serverOf } from '../tools/naming.js';
+import type { Mark } from '../tools/preferences.js';
 import { Checkbox, Details, Hint, Paged } from './controls.js';
 import { LongText } from './result-view.js';
 import { usePanel } from './state.js';
@@ -21,15 +24,30 @@ const Schema = ({ tool }: { tool: ToolInfo }): VNode => (
   <LongText text={JSON.stringify(tool.schema, null, 2)} />
 );
 
+function MarkBox({ mark, name, label }: { mark: Mark; name: string; label: string }): VNode {
+  const { preferences } = usePanel().preferences.value;
+  return (
+    <label class="checkbox_label">
+      <Checkbox
+        label={label}
+        checked={preferences.marks(mark)(name)}
+        onSwitch={(isOn) => preferences.mark(mark, name, isOn)}
+      />
+      {label}
+    </label>
+  );
+}
+
 function ToolRow({ tool, switches }: { tool: ToolInfo; switches: ScopeSwitches }): VNode {
   const { name, description } = tool;
-  const { offered } = usePanel();
-  const cost = useAsyncComputed(() => offered.value.tokenCost(tool), { throwOnError: false }).value;
+  const { mode } = usePanel();
+  // Another model may count differently.
+  const cost = useAsyncComputed(() => (void mode.value, tokenCost(tool)), { throwOnError: false }).value;
   const summary = (
     <>
       <span>{shortName(tool)}</span>
       <Hint>{cost !== undefined && t('{count} tokens', { count: cost.toLocaleString() })}</Hint>
-      <Hint isNote>{offered.value.leftOut.get(name) ?? (switches.setHere.has(name) && t('Set here'))}</Hint>
+      <Hint isNote>{switches.setHere.has(name) && t('Set here')}</Hint>
     </>
   );
   return (
@@ -42,6 +60,10 @@ function ToolRow({ tool, switches }: { tool: ToolInfo; switches: ScopeSwitches }
       <Details summary={summary} title={name}>
         <div class="mcp-hub-details">
           {description && <p>{description}</p>}
+          <MarkBox mark="cardsHidden" name={name} label={t('Hide its calls in the chat')} />
+          {serverOf(tool.source) !== undefined && (
+            <MarkBox mark="alwaysInView" name={name} label={t('Always tell the model of it')} />
+          )}
           <TryForm tool={tool} />
           <Details summary={t('Schema')}>
             <Schema tool={tool} />

@@ -1,8 +1,7 @@
-import { useAsyncComputed, useComputed, useSignal, type ReadonlySignal } from '@preact/signals';
+import { useComputed, useSignal, type ReadonlySignal } from '@preact/signals';
 import type { VNode } from 'preact';
 import type { ToolInfo } from '../../protocol/messages.js';
 import { t } from '../i18n/translate.js';
-import { listNames } from '../tools/naming.js';
 import type { Scope } from '../tools/tool-sets.js';
 import { boundTo, Button, Field, Hint, Input, PAGE_SIZE, Paged, Select } from './controls.js';
 import { usePanel } from './state.js';
@@ -28,30 +27,9 @@ function matching(tools: readonly ToolInfo[], source: string, query: string): re
 }
 
 function Total({ switches }: { switches: ReadonlySignal<ScopeSwitches> }): VNode {
-  const { tools, offered } = usePanel();
-  const on = useComputed(() => tools.value.filter(({ name }) => switches.value.isOn(name)));
-  const cost = useAsyncComputed(
-    async () => {
-      const [counted, { mostTools, tokenCost }] = [on.value, offered.value];
-      // Counting costs a request a tool, and no message carries more.
-      if (counted.length > mostTools) return undefined;
-      const costs = await Promise.all(counted.map(tokenCost));
-      return { counted, tokens: costs.reduce((sum, tokens) => sum + tokens, 0) };
-    },
-    { throwOnError: false },
-  ).value;
-  const parts = [t('{on} of {count} on', { on: on.value.length, count: tools.value.length })];
-  if (cost?.counted === on.value)
-    parts.push(t('{count} tokens a message', { count: cost.tokens.toLocaleString() }));
-  return <Hint>{parts.join(' · ')}</Hint>;
-}
-
-function LeftOut(): VNode | null {
-  const { offered, nameOf } = usePanel();
-  const names = [...offered.value.leftOut.keys()];
-  if (names.length === 0) return null;
-  const values = { count: names.length, names: listNames(names.map(nameOf)) };
-  return <div class="info-block warning">{t('Left out of the last message ({count}): {names}', values)}</div>;
+  const { tools } = usePanel();
+  const on = useComputed(() => tools.value.filter(({ name }) => switches.value.isOn(name)).length).value;
+  return <Hint>{t('{on} of {count} on', { on, count: tools.value.length })}</Hint>;
 }
 
 export function Tools(): VNode {
@@ -106,7 +84,6 @@ export function Tools(): VNode {
         {...boundTo(query)}
       />
       <Total switches={switches} />
-      <LeftOut />
       <Paged items={groups}>
         {(group) => <ToolGroup key={group.source} {...group} startsOpen={startsOpen} switches={current} />}
       </Paged>

@@ -58,6 +58,33 @@ export async function startChatStage(scope: Scope, options?: StageOptions) {
       await tab.say(question, closing);
     },
 
+    /** Chooses the back end, and waits until SillyTavern has connected to it. */
+    async connect(kind: 'native' | 'taught' | 'text', isStreamed: boolean) {
+      await tab.setCompletionSettings({ function_calling: kind === 'native', stream_openai: isStreamed });
+      const api = kind === 'text' ? 'textgenerationwebui' : 'openai';
+      const current = await tab.inTavern((context, streaming) => {
+        context.textCompletionSettings.streaming = streaming;
+        return context.mainApi;
+      }, isStreamed);
+      if (current !== api) await script(`/api quiet=true ${kind === 'text' ? 'generic' : 'custom'}`);
+      await eventually(() => tab.inTavern(({ onlineStatus }) => onlineStatus !== 'no_connection'));
+    },
+
+    /** The story of each message. */
+    messages: (): Promise<string[]> => tab.inTavern(({ chat }) => chat.map(({ mes }: any) => mes)),
+
+    /** The last message from top to bottom: its paragraphs, and each card as "name status". */
+    layout: (): Promise<string[]> =>
+      page
+        .locator('#chat .last_mes .mes_text :is(p, .mcp-hub-call)')
+        .evaluateAll((elements) =>
+          elements.map((element) =>
+            element.matches('p')
+              ? element.textContent
+              : `${element.querySelector('b')!.textContent} ${element.dataset.status}`,
+          ),
+        ),
+
     newChat: async () => {
       await script('/newchat');
       await tab.clearToasts();
@@ -84,6 +111,7 @@ export async function startChatStage(scope: Scope, options?: StageOptions) {
     dialog: page.locator('dialog[open] .mcp-hub-approval'),
     /** Whether the model's last request has this from the user. */
     wasAsked: (text: string): boolean =>
-      model.lastRequest.messages.some(({ role, content }: any) => role === 'user' && content === text),
+      model.lastRequest.messages?.some(({ role, content }: any) => role === 'user' && content === text) ??
+      model.prompt.includes(text),
   };
 }

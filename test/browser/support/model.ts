@@ -1,4 +1,5 @@
-// An OpenAI-compatible model that says what a test tells it to, and records what it is asked.
+// An OpenAI-compatible model that says what a test tells it to, and records what it is asked. Where it is given no
+// native tools, it writes its calls as text.
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { json } from 'node:stream/consumers';
 import type { Scope } from '../../support/hub.js';
@@ -12,8 +13,16 @@ export interface ToolCall {
   args?: unknown;
 }
 
-/** Text, one tool call, or several at once. */
-export type Reply = string | ToolCall | ToolCall[];
+/** Text, one tool call, several at once, or calls after some story. */
+export type Reply = string | ToolCall | ToolCall[] | { story: string; calls: ToolCall[] } | Refusal | Stall;
+export interface Refusal {
+  status: number;
+  error: string;
+}
+/** Streams this much, and then nothing. */
+export interface Stall {
+  stallAfter: string;
+}
 export type Turn = Reply | ((request: any) => Reply | Promise<Reply>);
 
 export class ScriptedModel {
@@ -33,58 +42,98 @@ export class ScriptedModel {
     return this.requests.at(-1);
   }
 
-  /** The names of the tools in the last request. */
+  /** All that the model read in the last request. */
+  get prompt(): string {
+    return promptOf(this.lastRequest);
+  }
+
+  /** The names of the native tools in the last request. */
   get offeredTools(): string[] {
     return this.lastRequest.tools?.map((tool: any) => tool.function.name) ?? [];
   }
 
-  /** The contents of the tool messages in the last request. */
+  /** The results in the last request, native or as text. */
   get toolResults(): string[] {
-    return this.lastRequest.messages
-      .filter(({ role }: any) => role === 'tool')
-      .map(({ content }: any) => content);
+    const written = [...this.prompt.matchAll(/<tool_response>\n([^]*?)\n<\/tool_response>/g)].map(
+      ([, text]) => text!,
+    );
+    const native = (this.lastRequest.messages ?? []).filter(({ role }: any) => role === 'tool');
+    return [...native.map(({ content }: any) => content), ...written];
+  }
+
+  /** For a back end that a test answers itself. */
+  async nextText(body: any): Promise<string> {
+    return this.messageFor(await this.nextReply(body), false).content!;
   }
 
   async answer(request: IncomingMessage, response: ServerResponse) {
     const sendJson = (body: object) =>
       response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(body));
     if (request.url === '/v1/models') return sendJson({ object: 'list', data: [{ id: MODEL_NAME }] });
-    if (request.url !== '/v1/chat/completions') return response.writeHead(404).end();
+    if (!/^\/v1\/(chat\/)?completions$/.test(request.url!)) return response.writeHead(404).end();
 
     const body: any = await json(request);
-    this.requests.push(body);
-    const turn = this.turns.shift() ?? 'OK.';
-    const message = this.messageFor(typeof turn === 'function' ? await turn(body) : turn);
-    const finish_reason = message.tool_calls ? 'tool_calls' : 'stop';
-    if (!body.stream) return sendJson({ choices: [{ index: 0, message, finish_reason }] });
-
-    const choices = [...deltasOf(message).map((delta) => ({ delta })), { delta: {}, finish_reason }];
-    response.writeHead(200, { 'content-type': 'text/event-stream' });
-    for (const choice of choices) {
-      response.write(`data: ${JSON.stringify({ choices: [{ index: 0, ...choice }] })}\n\n`);
+    const reply = await this.nextReply(body);
+    if (typeof reply === 'object' && 'error' in reply) {
+      return response.writeHead(reply.status).end(JSON.stringify({ error: { message: reply.error } }));
     }
+    const isStalled = typeof reply === 'object' && 'stallAfter' in reply;
+    const message = this.messageFor(isStalled ? reply.stallAfter : reply, 'tools' in body);
+    const finish_reason = message.tool_calls ? 'tool_calls' : 'stop';
+    const isChat = 'messages' in body;
+    if (!body.stream) {
+      const choice = isChat ? { message } : { text: message.content };
+      return isStalled ? undefined : sendJson({ choices: [{ index: 0, ...choice, finish_reason }] });
+    }
+
+    const send = (choice: object) =>
+      response.write(`data: ${JSON.stringify({ choices: [{ index: 0, ...choice }] })}\n\n`);
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    for (const delta of deltasOf(message)) send(isChat ? { delta } : { text: delta.content });
+    if (isStalled) return undefined;
+    send({ delta: {}, finish_reason });
     return response.end('data: [DONE]\n\n');
   }
 
-  private messageFor(reply: Reply) {
+  private async nextReply(body: any): Promise<Reply> {
+    this.requests.push(body);
+    const turn = this.turns.shift() ?? 'OK.';
+    return typeof turn === 'function' ? turn(body) : turn;
+  }
+
+  private messageFor(reply: any, isNative: boolean) {
     if (typeof reply === 'string') return { role: 'assistant', content: reply };
-    const tool_calls = [reply].flat().map(({ name, args = {} }) => ({
+    const { story = null, calls = [reply].flat() } = reply;
+    const tool_calls = calls.map(({ name, args = {} }: ToolCall) => ({
       id: `call_${++this.callCount}`,
       type: 'function',
       function: { name, arguments: typeof args === 'string' ? args : JSON.stringify(args) },
     }));
-    return { role: 'assistant', content: null, tool_calls };
+    if (isNative) return { role: 'assistant', content: story as string | null, tool_calls };
+    const written = tool_calls.map(
+      ({ function: call }: any) =>
+        `<tool_call>{"name": "${call.name}", "arguments": ${call.arguments}}</tool_call>`,
+    );
+    return { role: 'assistant', content: [story ?? [], written].flat().join('\n') };
   }
 }
 
-/** Text and arguments come in two pieces, as they come in many from a real model. */
-function deltasOf({ role, content, tool_calls }: any): object[] {
-  const halves = (text: string) => [text.slice(0, text.length >> 1), text.slice(text.length >> 1)];
-  if (!tool_calls) return halves(content).map((piece) => ({ role, content: piece }));
-  return tool_calls.flatMap(({ id, type, function: call }: any, index: number) => [
-    { role, tool_calls: [{ index, id, type, function: { name: call.name, arguments: '' } }] },
-    ...halves(call.arguments).map((piece) => ({ tool_calls: [{ index, function: { arguments: piece } }] })),
-  ]);
+export const promptOf = ({ prompt, input, messages }: any): string =>
+  prompt ??
+  input ??
+  messages.map(({ content }: any) => (Array.isArray(content) ? content[0].text : (content ?? ''))).join('\n');
+
+/** Text and arguments come in small pieces, as from a real model. */
+function deltasOf({ role, content, tool_calls = [] }: any): any[] {
+  const pieces = (text: string) =>
+    text.match(new RegExp(`[^]{1,${Math.max(5, text.length >> 4)}}`, 'gu')) ?? [];
+  return [
+    ...pieces(content ?? '').map((piece) => ({ role, content: piece })),
+    ...tool_calls.flatMap(({ id, type, function: call }: any, index: number) => [
+      { role, tool_calls: [{ index, id, type, function: { name: call.name, arguments: '' } }] },
+      ...pieces(call.arguments).map((piece) => ({ tool_calls: [{ index, function: { arguments: piece } }] })),
+    ]),
+  ];
 }
 
 export async function startModel(scope: Scope): Promise<ScriptedModel> {

@@ -75,6 +75,12 @@ function seedSettings(server: string, model: ScriptedModel) {
     custom_url: model.url,
     custom_model: MODEL_NAME,
   });
+  const server_urls = { generic: model.url };
+  Object.assign(settings.textgenerationwebui_settings, {
+    type: 'generic',
+    generic_model: MODEL_NAME,
+    server_urls,
+  });
   return settings;
 }
 

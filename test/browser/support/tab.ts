@@ -123,9 +123,8 @@ export class Tab {
     await this.page.waitForFunction(hasBegun, before, { polling: 50 });
   }
 
-  /** SillyTavern looks idle for a moment between the rounds of a tool turn, so this waits for the reply too. */
   async untilReply(text: string) {
-    await this.page.locator('#chat .last_mes .mes_text').getByText(text).waitFor();
+    await this.page.locator('#chat .last_mes .mes_text').getByText(text).first().waitFor();
     await this.untilIdle();
   }
 

@@ -17,7 +17,7 @@ void t.test('plain results are text or JSON', async (t) => {
     { content: 'mine' },
     { contents: ['a'], page: 1 },
   ]) {
-    t.strictSame(renderResult(value), { text: JSON.stringify(value), images: [] });
+    t.strictSame(renderResult(value), { text: JSON.stringify(value), media: [] });
   }
 });
 
@@ -41,8 +41,8 @@ void t.test('an image is set aside wherever it is', async (t) => {
     `data:image/png;base64,${data}`,
   ];
   for (const result of results) {
-    const { text, images } = renderResult(result);
-    t.strictSame(images, [png]);
+    const { text, media } = renderResult(result);
+    t.strictSame(media, [{ ...png, label: 'Image 1' }]);
     t.match(text, /\[Image 1: .*image\/png, 30 bytes\]/);
     t.notMatch(text, data);
   }
@@ -55,15 +55,15 @@ void t.test('a large image inside text is set aside too', async (t) => {
 
 void t.test('other binary content is named, not sent', async (t) => {
   const content = [
-    { type: 'audio', mimeType: 'audio/wav', data },
+    { type: 'audio', mimeType: 'audio/midi', data },
     { type: 'image', mimeType: 'image/svg+xml', data },
     { type: 'image', mimeType: 'image/png', data: '"><b' },
     { type: 'resource', resource: { uri: 'file:///a.zip', blob: data } },
   ];
-  const names = ['audio/wav, 30', 'image/svg+xml, 30', 'image/png, 3', 'file:///a.zip, 30'];
+  const names = ['audio/midi, 30', 'image/svg+xml, 30', 'image/png, 3', 'file:///a.zip, 30'];
   t.strictSame(renderResult({ content }), {
     text: names.map((name) => `[Binary content, not shown: ${name} bytes]`).join('\n'),
-    images: [],
+    media: [],
   });
 });
 

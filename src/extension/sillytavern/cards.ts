@@ -1,0 +1,104 @@
+// Keeps each call's card in its place in the message, however often SillyTavern writes that anew.
+import { readRecord, splitStory, type StoredRound } from '../reply/record.js';
+import { toolOf, type Round } from '../reply/transcript.js';
+import type { Preferences } from '../tools/preferences.js';
+import { drawCards } from '../ui/call-card.js';
+import { context } from './context.js';
+
+/** Of its own kind, so that no element of the story is taken for it. */
+const HOLDER = 'mcp-hub-calls';
+/** Stands for a round while the story is still Markdown. Private characters, which that leaves alone. */
+const tokenOf = (round: number): string => `\n\n\ue000${round}\ue001\n\n`;
+const TOKEN = /<p>\ue000(\d+)\ue001<\/p>|\ue000(\d+)\ue001/g;
+/** After other extensions' hooks, which should see the story alone. */
+const LAST = 100;
+
+/** The rounds of the reply in progress. Any other call that says it is running was cut off by a reload. */
+let liveRounds: readonly Round[] = [];
+const progress = new Map<string, string>();
+/** Kept from one drawing to the next, so that an open card stays open. */
+const holders = new WeakMap<Element, Map<string, Element>>();
+let isHidden: (tool: string) => boolean = () => false;
+
+function roundsOf(index: unknown): StoredRound[] {
+  const { swipe_id: swipe = 0, swipes, extra } = context().chat[Number(index)] ?? {};
+  // A new swipe shows "..." and still has the `extra` of the one before.
+  return swipes && swipe >= swipes.length ? [] : readRecord(extra?.mcpHub);
+}
+
+function draw(message: Element): void {
+  const text = message.querySelector('.mes_text');
+  const rounds = roundsOf(message.getAttribute('mesid'));
+  if (!text || rounds.length === 0 || text.querySelector('.edit_textarea')) return;
+  const live = new Set(liveRounds.flatMap(({ calls }) => calls.map(({ id }) => id)));
+  const [before, now] = [holders.get(message), new Map<string, Element>()];
+  holders.set(message, now);
+  for (const [index, round] of rounds.entries()) {
+    const key = `${index} ${round.calls[0]!.id}`;
+    const holder = before?.get(key) ?? document.createElement(HOLDER);
+    now.set(key, holder);
+    const calls = round.calls
+      .filter((call) => !isHidden(toolOf(call)))
+      .map((call) =>
+        call.status === 'running' && !live.has(call.id) ? { ...call, status: 'stopped' as const } : call,
+      );
+    drawCards(calls, progress, holder);
+    const place = text.querySelector(`span[data-mcp-hub-round="${index}"]`);
+    if (place) place.replaceWith(holder);
+    else if (!text.contains(holder)) text.append(holder);
+  }
+}
+
+const drawAll = (selector = '.mes'): void => document.querySelectorAll(`#chat ${selector}`).forEach(draw);
+
+function drawChanged(changes: MutationRecord[]): void {
+  const messages = new Set<Element>();
+  for (const { target, addedNodes } of changes) {
+    const element = target as Element;
+    if (element.matches('.mes_text')) messages.add(element.closest('.mes')!);
+    if (element.id !== 'chat') continue;
+    for (const node of addedNodes) if (node instanceof Element && node.matches('.mes')) messages.add(node);
+  }
+  messages.forEach(draw);
+}
+
+export function showCards(preferences: Preferences): void {
+  const { messageFormatter } = context();
+  messageFormatter.addHook(
+    (story, { messageId, isReasoning }) => {
+      const pieces = splitStory(story, isReasoning ? [] : roundsOf(messageId));
+      return pieces.reduce((text, piece, index) => text + tokenOf(index - 1) + piece);
+    },
+    { stage: 'afterRegex', order: LAST },
+  );
+  messageFormatter.addHook((html) => html.replace(TOKEN, '<span data-mcp-hub-round="$1$2"></span>'), {
+    stage: 'afterMarkdown',
+    order: 0,
+  });
+  const observer = new MutationObserver((changes) => {
+    drawChanged(changes);
+    // Our own changes need no second drawing.
+    observer.takeRecords();
+  });
+  observer.observe(document.querySelector('#chat')!, { childList: true, subtree: true });
+  const readMarks = (): void => {
+    isHidden = preferences.marks('cardsHidden');
+    drawAll();
+  };
+  preferences.changed.listen(readMarks);
+  readMarks();
+}
+
+/** Returns the function to call when the reply has ended. */
+export function followCalls(rounds: readonly Round[]): () => void {
+  liveRounds = rounds;
+  return () => {
+    liveRounds = [];
+    progress.clear();
+  };
+}
+
+export function showProgress(callId: string, text: string): void {
+  progress.set(callId, text);
+  drawAll('.last_mes');
+}

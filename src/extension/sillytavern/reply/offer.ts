@@ -1,0 +1,94 @@
+// The tools of one reply, under the names that the model knows them by.
+import type { ToolInfo } from '../../../protocol/messages.js';
+import { safeName } from '../../../protocol/safe-name.js';
+import { portableSchema } from '../../model/portable-schema.js';
+import { shortName } from '../../reply/catalog-summary.js';
+import { READ_MORE } from '../../reply/pager.js';
+import { FIND_TOOLS, type Candidate } from '../../reply/selection.js';
+import type { Definition } from '../../reply/transcript.js';
+import { serverOf } from '../../tools/naming.js';
+import { context, type FunctionTool } from '../context.js';
+
+/** On AI Horde strangers run the model. These read nothing of the user's, and change nothing outside the chat. */
+const HARMLESS = ['roll_dice', 'current_time', 'sheet'];
+
+export const isHarmless = ({ name, source }: ToolInfo): boolean =>
+  source === 'module' && HARMLESS.includes(name);
+
+const schemas = new WeakMap<ToolInfo, Definition['parameters']>();
+
+function definitionOf(tool: ToolInfo, name = safeName(tool.name)): Definition {
+  if (!schemas.has(tool)) schemas.set(tool, portableSchema(tool.schema));
+  return { name, description: tool.description || tool.name, parameters: schemas.get(tool)! };
+}
+
+/** What the tool adds to a request while it is in view. SillyTavern remembers its counts. */
+export const tokenCost = (tool: ToolInfo): Promise<number> =>
+  context().getTokenCountAsync(JSON.stringify(definitionOf(tool)));
+
+/** Those that SillyTavern itself would send now. */
+export async function otherExtensionsTools(): Promise<Definition[]> {
+  const { ToolManager } = context();
+  const request: { tools?: FunctionTool[] } = {};
+  if (ToolManager.isToolCallingSupported()) await ToolManager.registerFunctionToolsOpenAI(request);
+  return (request.tools ?? []).map((tool) => tool.function);
+}
+
+const isServerTool = ({ source }: ToolInfo): number => Number(serverOf(source) !== undefined);
+
+export class Offer {
+  /** The tools that are on. The user's own come first. */
+  readonly candidates: Candidate[];
+  /** Those that are off too, so that a model which names one learns why it does not run. */
+  private readonly hubTools = new Map<string, ToolInfo>();
+  /** For each name that a model may write, the one that it means. */
+  private readonly meanings = new Map<string, string>();
+
+  constructor(
+    tools: readonly ToolInfo[],
+    others: readonly Definition[],
+    choices: { isOn(name: string): boolean; isAlwaysInView(name: string): boolean },
+  ) {
+    this.candidates = others.map((other) => ({ ...other, isAlwaysInView: true, definition: () => other }));
+    const taken = new Set([FIND_TOOLS, READ_MORE.name, ...others.map(({ name }) => name)]);
+    for (const tool of tools.toSorted(
+      (a, b) => isServerTool(a) - isServerTool(b) || (a.name < b.name ? -1 : 1),
+    )) {
+      const name = safeName(taken.has(safeName(tool.name)) ? `hub_${tool.name}` : tool.name);
+      this.hubTools.set(name, tool);
+      if (!choices.isOn(tool.name)) continue;
+      const server = serverOf(tool.source);
+      this.candidates.push({
+        name,
+        server,
+        description: tool.description,
+        parameters: tool.schema,
+        isAlwaysInView: server === undefined || choices.isAlwaysInView(tool.name),
+        definition: () => definitionOf(tool, name),
+      });
+    }
+    this.learnNames();
+  }
+
+  /** Every name that calls a tool which is on. */
+  get names(): ReadonlySet<string> {
+    return new Set(this.meanings.keys());
+  }
+
+  hubTool(name: string): ToolInfo | undefined {
+    return this.hubTools.get(name) ?? this.hubTools.get(this.meanings.get(name)!);
+  }
+
+  isOthers(name: string): boolean {
+    return this.meanings.get(name) === name && !this.hubTools.has(name);
+  }
+
+  /** The search lists a server's tools by their short names, so those count too where only one tool has them. */
+  private learnNames(): void {
+    const owners = new Map<string, string | undefined>();
+    for (const tool of this.candidates)
+      owners.set(shortName(tool), owners.has(shortName(tool)) ? undefined : tool.name);
+    for (const [short, name] of owners) if (name !== undefined) this.meanings.set(short, name);
+    for (const { name } of this.candidates) this.meanings.set(name, name);
+  }
+}

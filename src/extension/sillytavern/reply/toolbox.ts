@@ -1,0 +1,107 @@
+// Runs a reply's calls, whoever has the tool: the hub, another extension, or this one.
+import { messageOf } from '../../../base/errors.js';
+import { isObject, parseJson } from '../../../base/json/values.js';
+import type { ToolInfo } from '../../../protocol/messages.js';
+import type { HubConnection } from '../../connection/hub-connection.js';
+import { renderResult } from '../../model/render-result.js';
+import type { Conversation } from '../../reply/conversation.js';
+import { failed, type ToolResult, type Tools } from '../../reply/loop.js';
+import { Pager, READ_MORE } from '../../reply/pager.js';
+import { ToolSearch } from '../../reply/search.js';
+import { FIND_TOOLS } from '../../reply/selection.js';
+import type { Call } from '../../reply/transcript.js';
+import { serverOf } from '../../tools/naming.js';
+import { Denied, progressText, type Runner } from '../../tools/runner.js';
+import { STOPPED, unlessStopped } from '../../tools/stopping.js';
+import { fullName } from '../../ui/tool-names.js';
+import { showProgress } from '../cards.js';
+import { context } from '../context.js';
+import { keepMedia } from './media.js';
+import type { Offer } from './offer.js';
+
+const MOST_FOUND = 8;
+/** Each takes a second or two of the computer's time, and stays in its memory. */
+const MOST_WARMED_BY_A_SEARCH = 1;
+
+const done = (result: string): ToolResult => ({ status: 'done', result });
+
+export class Toolbox implements Tools {
+  readonly pager = new Pager();
+  /** Set before the first request, and again if native calls are refused. */
+  conversation!: Conversation;
+  private search: ToolSearch | undefined;
+  private readonly warmed = new Set<string>();
+
+  constructor(
+    private readonly offer: Offer,
+    private readonly runner: Runner,
+    private readonly connection: HubConnection,
+  ) {}
+
+  describe(name: string): ReturnType<Tools['describe']> {
+    const tool = this.offer.hubTool(name);
+    const title = tool ? fullName(tool) : context().ToolManager.getDisplayName(name);
+    const unlessSame = (other: string | undefined): string | undefined =>
+      other === name ? undefined : other;
+    return { tool: unlessSame(tool?.name), title: unlessSame(title), isReadOnly: tool?.readOnly === true };
+  }
+
+  /** Starts the server of a tool that is likely to be called. */
+  warm(name: string): void {
+    const server = this.offer.names.has(name) && serverOf(this.offer.hubTool(name)?.source ?? '');
+    if (!server || this.warmed.has(server)) return;
+    this.warmed.add(server);
+    this.connection.client?.request('warm_server', { name: server }).catch(() => {});
+  }
+
+  async run(call: Call, signal: AbortSignal): Promise<ToolResult> {
+    try {
+      if (call.name === READ_MORE.name) return done(this.pager.nextPage(call));
+      const outcome = await unlessStopped(this.dispatch(call, signal), signal);
+      return { ...outcome, result: this.pager.firstPage(call, outcome.result) };
+    } catch (error) {
+      if (signal.aborted) return { status: 'stopped', result: STOPPED };
+      if (error instanceof Denied) return { status: 'denied', result: error.message };
+      return failed(this.pager.firstPage(call, `Error: ${messageOf(error)}`));
+    }
+  }
+
+  private dispatch(call: Call, signal: AbortSignal): Promise<ToolResult> {
+    if (call.name === FIND_TOOLS) return this.find(call);
+    if (this.offer.isOthers(call.name)) return this.runOthers(call);
+    const tool = this.offer.hubTool(call.name);
+    if (tool) return this.runHubTool(tool, call, signal);
+    const hasSearch = this.conversation.selection.definitions.some(({ name }) => name === FIND_TOOLS);
+    const remedy = hasSearch ? `Look for one with ${FIND_TOOLS}.` : 'Use one of those that you were given.';
+    throw new Error(`There is no tool of this name. ${remedy}`);
+  }
+
+  private async runHubTool(tool: ToolInfo, call: Call, signal: AbortSignal): Promise<ToolResult> {
+    this.warm(call.name);
+    const result = await this.runner.run(tool, call.args, signal, (status) =>
+      showProgress(call.id, progressText(status)),
+    );
+    const { text, media, images } = await keepMedia(renderResult(result));
+    return { ...done(text), media, images };
+  }
+
+  private async runOthers({ name, args }: Call): Promise<ToolResult> {
+    const { ToolManager } = context();
+    const result = await ToolManager.invokeFunctionTool(name, args);
+    const outcome = result instanceof Error ? failed(String(result)) : done(result || '(No content.)');
+    return { ...outcome, endsReply: ToolManager.isStealthTool(name) };
+  }
+
+  private async find({ args }: Call): Promise<ToolResult> {
+    const given = parseJson(args);
+    const query = [isObject(given) ? Object.values(given) : given].flat(2).join(' ');
+    const names = (this.search ??= new ToolSearch(this.offer.candidates)).find(query, MOST_FOUND);
+    if (names.length === 0) return done('No tool fits these words. Try others, or a name from the list.');
+    const { selection, dialect } = this.conversation;
+    const definitions = await selection.bringIntoView(names);
+    if (definitions.length === 0) throw new Error('The context has no room to describe these tools.');
+    const found = definitions.map(({ name }) => name);
+    for (const name of found.slice(0, MOST_WARMED_BY_A_SEARCH)) this.warm(name);
+    return { ...done(`You can now call:\n${dialect.describeFound(definitions)}`), found };
+  }
+}

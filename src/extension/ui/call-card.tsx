@@ -1,0 +1,76 @@
+// A call in the chat: one quiet line, which opens to the arguments and the result.
+import { render, type VNode } from 'preact';
+import { clip } from '../../base/text/clip.js';
+import { t } from '../i18n/translate.js';
+import type { Call, CallStatus } from '../reply/transcript.js';
+import { Details } from './controls.js';
+import { LongText, MediaView } from './result-view.js';
+
+const BRIEF_LENGTH = 120;
+
+const ICONS: Record<CallStatus, string> = {
+  running: 'fa-circle-notch fa-spin',
+  done: 'fa-check',
+  failed: 'fa-triangle-exclamation',
+  denied: 'fa-ban',
+  stopped: 'fa-stop',
+};
+
+const statusLabel = (status: CallStatus): string =>
+  ({
+    running: t('Running'),
+    done: t('Done'),
+    failed: t('Failed'),
+    denied: t('Denied'),
+    stopped: t('Stopped'),
+  })[status];
+
+/** The start of a result, without JSON's punctuation. */
+function briefOf({ status, result }: Call): string {
+  if (status === 'denied' || status === 'stopped') return '';
+  const start = result.slice(0, 4 * BRIEF_LENGTH).trim();
+  const words = /^(\{|\[[[{"\d])/.test(start)
+    ? start.replace(/(?<=["\]}\d]|true|false|null)([:,])/g, '$1 ').replace(/\\n|[{}[\]"\\]/g, '')
+    : start.replace(/^Error: /, '');
+  return clip(words.replace(/\s+/g, ' '), BRIEF_LENGTH);
+}
+
+/** A press on a card must not open SillyTavern's editor for the message. */
+const keepClick = (event: Event): void => event.stopPropagation();
+
+function Card({ call, progress }: { call: Call; progress: string | undefined }): VNode {
+  const { name, title, status, args, result, media = [] } = call;
+  const summary = (
+    <>
+      <i class={`fa-solid ${ICONS[status]}`} aria-hidden />
+      <b>{title ?? name}</b>
+      <span class="mcp-hub-brief">{status === 'running' ? progress : briefOf(call)}</span>
+      <small>{statusLabel(status)}</small>
+    </>
+  );
+  return (
+    <div class="mcp-hub-call" data-status={status} onClick={keepClick}>
+      <Details summary={summary}>
+        <small>{t('Arguments')}</small>
+        <LongText text={args} />
+        {result && <small>{t('Result')}</small>}
+        {result && <LongText text={result} />}
+      </Details>
+      {media.map((item) => (
+        <MediaView key={item.url} {...item} />
+      ))}
+    </div>
+  );
+}
+
+/** `progress` is by the call's id. */
+export function drawCards(
+  calls: readonly Call[],
+  progress: ReadonlyMap<string, string>,
+  holder: Element,
+): void {
+  render(
+    calls.map((call) => <Card key={call.id} call={call} progress={progress.get(call.id)} />),
+    holder,
+  );
+}
