@@ -1,3 +1,4 @@
+import { Deadline } from '../../../base/deadline.js';
 import { messageOf } from '../../../base/errors.js';
 import type { JsonObject } from '../../../base/json/values.js';
 import type { Home } from '../../../home/home.js';
@@ -44,7 +45,7 @@ export class Attempt implements LinkOwner {
   private isClosed = false;
   private areToolsStale = false;
   private readonly relisting = new Relisting(() => this.relist());
-  private startTimer: NodeJS.Timeout | undefined;
+  private startTimer: Deadline | undefined;
 
   constructor(
     readonly name: string,
@@ -59,13 +60,13 @@ export class Attempt implements LinkOwner {
 
   async run(): Promise<void> {
     if (this.isClosed) return;
-    this.startTimer = setTimeout(() => this.lost(this.tooSlow()), this.hub.limits.serverStartTimeoutMs);
+    this.startTimer = new Deadline(() => this.lost(this.tooSlow()), this.hub.limits.serverStartTimeoutMs);
     try {
       const link = await this.openLink();
       const session = await link.connect();
       await this.listTools(session, MAX_TIMER_MS);
       if (this.isClosed) return;
-      clearTimeout(this.startTimer);
+      this.startTimer?.clear();
       this.session = session;
       this.events.ready(link);
       if (this.areToolsStale) this.relisting.request();
@@ -83,7 +84,7 @@ export class Attempt implements LinkOwner {
 
   async close(reason: string): Promise<void> {
     this.isClosed = true;
-    clearTimeout(this.startTimer);
+    this.startTimer?.clear();
     await this.link?.close(reason);
   }
 

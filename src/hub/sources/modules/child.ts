@@ -1,6 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { dirname } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
+import { Deadline } from '../../../base/deadline.js';
 import { messageOf } from '../../../base/errors.js';
 import type { Text } from '../../../base/json/raw-json.js';
 import { packagePath } from '../../../base/package.js';
@@ -43,7 +44,7 @@ export class Child {
   private process: ChildProcess | undefined;
   private orders: Writable | undefined;
   private killCause: string | undefined;
-  private readonly loadTimer: NodeJS.Timeout;
+  private readonly loadTimer: Deadline;
 
   constructor(
     private readonly order: LoadOrder,
@@ -51,11 +52,11 @@ export class Child {
   ) {
     const { moduleLoadMs } = order.limits;
     const tooSlow = `took over ${moduleLoadMs / 1000} s to load (limits.moduleLoadMs)`;
-    this.loadTimer = setTimeout(() => this.kill(tooSlow), moduleLoadMs);
+    this.loadTimer = new Deadline(() => this.kill(tooSlow), moduleLoadMs);
     this.gone = this.run(listener)
       .catch((error: unknown) => `could not be started (${messageOf(error)})`)
       .then((cause) => {
-        clearTimeout(this.loadTimer);
+        this.loadTimer.clear();
         listener.ended(this.killCause ?? cause);
       });
   }
@@ -109,7 +110,7 @@ export class Child {
       this.orders = child.stdio[ORDERS_FD] as Writable;
       this.orders.write(encodeFrame(Order.load, 0, JSON.stringify(this.order)));
       const read = frameReader((kind, callId, body) => {
-        if (kind === Report.loaded) clearTimeout(this.loadTimer);
+        if (kind === Report.loaded) this.loadTimer.clear();
         listener.report(kind, callId, body);
       });
       (child.stdio[REPORTS_FD] as Readable).on('data', read);

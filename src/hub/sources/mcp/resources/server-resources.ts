@@ -1,9 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { Deadline } from '../../../../base/deadline.js';
 import { Emitter, type Unsubscribe } from '../../../../base/emitter.js';
 import { isObject, type JsonObject } from '../../../../base/json/values.js';
 import { INVALID_PARAMS, RESOURCE_NOT_FOUND } from '../../../../mcp/rpc.js';
 import { HubError, type ErrorCode } from '../../../../protocol/errors.js';
-import type { Limits } from '../../../../protocol/limits.js';
+import { MAX_TIMER_MS, type Limits } from '../../../../protocol/limits.js';
 import type { ServerState } from '../../../../protocol/messages.js';
 import type { Logger } from '../../../log/log.js';
 import { errorText } from '../answers.js';
@@ -91,12 +92,12 @@ export class ServerResources {
     if (!states.includes(this.server.state) || signal?.aborted) return Promise.resolve();
     return new Promise((resolve) => {
       const done = (): void => {
-        clearTimeout(timer);
+        deadline.clear();
         stopListening();
         signal?.removeEventListener('abort', done);
         resolve();
       };
-      const timer = setTimeout(done, patienceMs);
+      const deadline = new Deadline(done, patienceMs);
       const stopListening = this.server.changed.listen(() => states.includes(this.server.state) || done());
       signal?.addEventListener('abort', done);
     });
@@ -125,15 +126,24 @@ export class ServerResources {
     if (!session) throw new HubError('PROVIDER_GONE', server.unavailable);
     // The caller's `_meta` belongs to its own hop.
     const { _meta: _, ...own } = params;
+    // The SDK's own timeout would not wait for what arrived while the hub was paused.
+    const givenUp = new AbortController();
+    const deadline = new Deadline(() => givenUp.abort('Request timed out'), this.timeoutMs);
+    const cancel = (): void => givenUp.abort();
+    signal?.addEventListener('abort', cancel);
     try {
-      return await session.request(method, own, { signal, timeout: this.timeoutMs });
+      signal?.throwIfAborted();
+      return await session.request(method, own, { signal: givenUp.signal, timeout: MAX_TIMER_MS });
     } catch (error) {
       if (signal?.aborted) throw new HubError('CANCELLED', 'The request was cancelled.');
       if (session !== server.session) throw new HubError('PROVIDER_GONE', server.unavailable);
       const code = isObject(error) ? error.code : undefined;
       const message = `The server "${server.name}" could not answer: ${server.secrets.quote(errorText(error))}`;
       if (code === INVALID_PARAMS || code === RESOURCE_NOT_FOUND) throw new HubError(whenRefused, message);
-      throw new HubError(code === 'REQUEST_TIMEOUT' ? 'TIMEOUT' : 'SERVER_ERROR', message);
+      throw new HubError(givenUp.signal.aborted ? 'TIMEOUT' : 'SERVER_ERROR', message);
+    } finally {
+      deadline.clear();
+      signal?.removeEventListener('abort', cancel);
     }
   }
 
