@@ -1,7 +1,7 @@
 // One call in each spelling, as the models' chat templates write it. `§` stands before and after a special token.
 import type { ReadOptions } from '../../../../src/extension/reply/text/read.js';
 
-export const toolNames = new Set(['roll_dice', 'get_time', 'search', 'notes__read-note']);
+const toolNames = new Set(['roll_dice', 'get_time', 'search', 'notes__read-note']);
 export const final: ReadOptions = { toolNames, isFinal: true };
 export const streaming: ReadOptions = { toolNames, isFinal: false };
 
