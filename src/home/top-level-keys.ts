@@ -1,6 +1,7 @@
 // Tells the hub's settings from mistyped ones, and from what came along with another client's file.
 import { errorAt, propertiesOf, type JsoncDocument, type Property } from './jsonc.js';
 import { isServerListKey, looksLikeServer } from './servers/locate.js';
+import { readRules } from './servers/tool-rules.js';
 import { likelyMeant, properSpelling } from './spelling.js';
 
 /** Enough of each client's keys to recognise its file. */
@@ -53,6 +54,13 @@ export function sortTopLevelKeys(
   const ignoredKeys: string[] = [];
   for (const property of properties) {
     const { name, key, value } = property;
+    if (readRules(property, document.text) && !looksLikeServer(value)) continue;
+    if (name === 'repository' || name === 'remotes' || name === 'packages')
+      throw errorAt(
+        document,
+        key.offset,
+        `"${name}" is not a setting. Add a server.json with "mcp-hub server import".`,
+      );
     if (looksLikeServer(value) && !isOtherClients(property))
       throw errorAt(document, key.offset, `"${name}" looks like a server. Move it into "mcpServers": { }.`);
     const mayBeSetting = likelyMeant(name, [...known, 'disabledServers', 'disabledTools']) !== undefined;

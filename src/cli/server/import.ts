@@ -11,7 +11,7 @@ import { CommandError, EXIT_FAILED, EXIT_USAGE } from '../command-error.js';
 import type { LocalOptions } from '../options.js';
 import { counted, print, printJson } from '../output.js';
 import { outcomeFor } from './outcome.js';
-import { outsideProject, projectFolderOf } from './project.js';
+import { outsideProject } from './project.js';
 import { printServerTable, START_THE_HUB } from './report.js';
 
 async function readInput(): Promise<PastedServers> {
@@ -31,10 +31,9 @@ function readFile(path: string): PastedServers {
   const text = readText(path);
   if (text === undefined)
     throw new CommandError(`There is no file ${path}. Check the path, and put quotes around it.`, EXIT_USAGE);
-  const pasted = parsePastedServers(text, path);
-  const folder = projectFolderOf(path);
-  if (folder === undefined) return pasted;
-  for (const [name, entry] of pasted.entries) pasted.entries.set(name, outsideProject(name, entry, folder));
+  const pasted = parsePastedServers(text, path, true);
+  for (const [name, entry] of pasted.entries)
+    pasted.entries.set(name, outsideProject(name, entry as object, path));
   return pasted;
 }
 

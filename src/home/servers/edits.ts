@@ -78,7 +78,7 @@ export function removeServer(home: Home, name: string): string[] {
   );
   rewriteConfig(home.config, [
     (document) => {
-      keptIn = keepRemoved(home, name, document.text, placesWith(name, document));
+      keptIn = keepRemoved(home, name, document, placesWith(name, document));
       return remove(document);
     },
   ]);

@@ -3,6 +3,8 @@ import { isObject } from '../../base/json/values.js';
 import { HubError } from '../../protocol/errors.js';
 import { likelyMeant } from '../spelling.js';
 import { ENTRY_KEYS, fieldOf, isAutoApproval, isRemark, type Field } from './keys.js';
+import { mightRestrictServer } from './unknown-restrictions.js';
+import { allowedByBoth } from './wildcards.js';
 
 export const invalid = (problem: string): HubError => new HubError('INVALID_CONFIG', problem);
 
@@ -29,21 +31,34 @@ export function isDisabled(entry: unknown): boolean {
   );
 }
 
-function warningFor(key: string): string {
-  if (isAutoApproval(key)) return `"${key}" is ignored: the hub takes no approvals from another client.`;
+/** Throws for a key without which the server might offer what the user meant to hide. */
+function warningsFor(key: string, value: unknown): string[] {
+  const isEmptyList = Array.isArray(value) && value.length === 0;
+  const mightRestrict = mightRestrictServer(key, value);
+  if (isEmptyList && !mightRestrict) return [];
+  if (isAutoApproval(key)) return [`"${key}" is ignored: the hub takes no approvals from another client.`];
   if (key.toLowerCase() === 'timeout')
-    return `"${key}" is ignored, since clients differ on its unit. Use "timeoutMs", in milliseconds.`;
+    return [`"${key}" is ignored, since clients differ on its unit. Use "timeoutMs", in milliseconds.`];
   const meant = likelyMeant(key, ENTRY_KEYS);
-  // Running without a mistyped "disabled" or "excludeTools" would offer what the user meant to hide.
   if (meant) throw invalid(`"${key}" is not a server's setting. Did you mean "${meant}"?`);
-  return `"${key}" is ignored: the hub has no such setting.`;
+  if (mightRestrict) throw invalid(unreadRestriction(key));
+  return [`"${key}" is ignored: the hub has no such setting.`];
 }
+
+export const unreadRestriction = (key: string): string =>
+  `"${key}" might switch tools off, and the hub cannot read it. Delete it, and say the same with a server's "includeTools", "excludeTools" or "disabled".`;
 
 /** In `"C:\tools\bin"`, JSON reads a tab and a backspace, and sees nothing wrong. */
 function holdsMangledPath(value: unknown): boolean {
   if (typeof value === 'string') return /(^|=)[A-Za-z]:\p{Cc}/u.test(value);
   return typeof value === 'object' && value !== null && Object.values(value).some(holdsMangledPath);
 }
+
+export const splitNames = (names: readonly unknown[]): string[] =>
+  names
+    .flatMap((name) => String(name).split(','))
+    .map((name) => name.trim())
+    .filter(Boolean);
 
 const isUnset = (value: unknown): boolean => value === null || value === undefined;
 
@@ -56,12 +71,11 @@ export class Fields {
     if (!isObject(entry)) throw invalid('The entry must be an object, such as { "command": "npx" }.');
     for (const [key, value] of Object.entries(entry)) {
       const field = fieldOf(key);
-      if (isUnset(value) || (value === '' && field !== 'prefix')) continue;
+      if (isUnset(value) || (value === '' && field !== 'prefix' && key !== 'tools')) continue;
       if (field && holdsMangledPath(value))
         throw invalid(`In "${key}", a backslash must be written twice, as in "C:\\\\tools".`);
       if (field) addTo(this.written, field, { key, value });
-      else if (!isRemark(key) && !(Array.isArray(value) && value.length === 0))
-        this.warnings.push(warningFor(key));
+      else if (!isRemark(key)) this.warnings.push(...warningsFor(key, value));
     }
     for (const { key, value } of [...this.all('disabled'), ...this.all('enabled')]) {
       if (asBoolean(value) === undefined) throw invalid(`"${key}" must be true or false.`);
@@ -97,15 +111,15 @@ export class Fields {
     throw this.wrong(field, 'a list of texts, such as ["-y", "some-package"]');
   }
 
-  /** Merged from all spellings of the key. */
-  toolNames(field: Field): string[] | undefined {
+  /** With several spellings of the key, a tool is on only if each leaves it on. */
+  toolNames(field: 'includeTools' | 'excludeTools'): string[] | undefined {
     if (!this.written.has(field)) return undefined;
-    return this.all(field).flatMap(({ key, value }) => {
+    const lists = this.all(field).map(({ key, value }) => {
       const names: unknown = typeof value === 'string' ? [value] : value;
-      if (Array.isArray(names) && names.every(isScalar))
-        return names.flatMap((name) => String(name).split(',')).map((name) => name.trim());
+      if (Array.isArray(names) && names.every(isScalar)) return splitNames(names);
       throw invalid(`"${key}" must be a list of tool names, such as ["read_file"].`);
     });
+    return field === 'includeTools' ? lists.reduce(allowedByBoth) : lists.flat();
   }
 
   pairs(field: Field): [name: string, value: string][] {

@@ -18,7 +18,7 @@ const SPELLINGS = {
   timeoutMs: ['timeoutMs'],
   start: ['start'],
   idleMs: ['idleMs'],
-  includeTools: ['includeTools', 'enabledTools'],
+  includeTools: ['includeTools', 'enabledTools', 'allowedTools', 'tools'],
   excludeTools: ['excludeTools', 'disabledTools'],
 };
 

@@ -14,10 +14,18 @@ export interface ServerPlaces {
   readonly disabled: Map<string, Node[]>;
   /** Each server's lists in the top-level `disabledTools`. */
   readonly disabledTools: Map<string, Node[]>;
+  /** What else is at the top level, or in the `mcp` section under the name `mcp.KEY`. */
+  readonly otherProperties: Property[];
 }
 
 const GROUP_KEYS = ['mcpServers', 'servers', 'mcp.servers', 'context_servers'];
-const LIST_KEYS = [...GROUP_KEYS, 'mcp', 'disabledServers', 'disabledTools'];
+const DISABLED_KEYS = [
+  'disabledServers',
+  'disabledMcpServers',
+  'disabledMcpjsonServers',
+  'excludeMCPServers',
+];
+const LIST_KEYS = [...GROUP_KEYS, 'mcp', ...DISABLED_KEYS, 'disabledTools'];
 
 export const isServerListKey = (key: string): boolean => properSpelling(key, LIST_KEYS) !== undefined;
 
@@ -37,6 +45,7 @@ export function locateServers(document: JsoncDocument, orBare: boolean = false):
     entries: new Map(),
     disabled: new Map(),
     disabledTools: new Map(),
+    otherProperties: [],
   };
 
   function childrenOf({ name, value }: Property, example: string): Property[] {
@@ -83,17 +92,21 @@ export function locateServers(document: JsoncDocument, orBare: boolean = false):
       else if (child.name === 'allowed' && !isEmpty(child.value)) {
         const remedy = 'Delete it, and list the servers that must stay off in "excluded".';
         throw errorAt(document, child.key.offset, `the hub does not read "allowed". ${remedy}`);
-      }
+      } else if (child.name !== 'allowed')
+        places.otherProperties.push({ ...child, name: `mcp.${child.name}` });
     }
   }
 
   const topLevel = propertiesOf(document.root);
-  const isBare = ({ value }: Property): boolean => orBare && looksLikeServer(value);
+  // A package.json or the like, whose "repository" and "author" have a "url" too.
+  const isManifest = topLevel.some(({ name, value }) => name === 'name' && value.type === 'string');
+  const isBare = ({ value }: Property): boolean => orBare && !isManifest && looksLikeServer(value);
   for (const property of topLevel) {
     const key = properSpelling(property.name, LIST_KEYS);
-    if (key === undefined || (key !== 'mcpServers' && isBare(property))) continue;
-    if (key === 'mcp') readMcpSection(property.value);
-    else if (key === 'disabledServers') readDisabled(property);
+    if (key !== 'mcpServers' && isBare(property)) continue;
+    if (key === undefined) places.otherProperties.push(property);
+    else if (key === 'mcp') readMcpSection(property.value);
+    else if (DISABLED_KEYS.includes(key)) readDisabled(property);
     else if (key !== 'disabledTools') readGroup(property);
     else {
       for (const list of childrenOf(property, '{ "memory": ["delete_entities"] }')) {
@@ -104,7 +117,8 @@ export function locateServers(document: JsoncDocument, orBare: boolean = false):
   }
   if (orBare && places.groups.length === 0 && places.entries.size === 0) {
     const isEntry = ({ name, value }: Property): boolean =>
-      looksLikeServer(value) || (value.type === 'object' && !isServerListKey(name));
+      looksLikeServer(value) ||
+      (value.type === 'object' && !isServerListKey(name) && !/^(tools|permissions?)$/.test(name));
     if (topLevel.some(isBare))
       for (const bare of topLevel.filter(isEntry)) addTo(places.entries, bare.name, bare);
   }

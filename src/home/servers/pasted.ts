@@ -1,12 +1,25 @@
 // Reads servers from another client's file, or from a piece of a README.
 import { findNodeAtLocation } from 'jsonc-parser';
+import { isAbsolute } from 'node:path';
 import { HubError } from '../../protocol/errors.js';
-import { errorAt, isBlank, isComment, parseJsonc, propertiesOf, tokensOf, type JsoncDocument, type Property, type Source } from '../jsonc.js';
+import {
+  errorAt,
+  isBlank,
+  isComment,
+  parseJsonc,
+  propertiesOf,
+  tokensOf,
+  valueOf,
+  type JsoncDocument,
+  type Property,
+  type Source,
+} from '../jsonc.js';
 import { invalid } from './fields.js';
-import { isAutoApproval } from './keys.js';
+import { fieldOf, isAutoApproval } from './keys.js';
 import { locateServers, looksLikeServer, type ServerPlaces } from './locate.js';
+import { readRegistryServer } from './registry.js';
 import { readTemplate } from './template.js';
-import { writtenServers } from './written.js';
+import { writtenServers, type WrittenServer } from './written.js';
 
 export interface PastedServers {
   /** By name, as they will be saved: variables not filled in, auto-approvals dropped. Never empty. */
@@ -52,7 +65,7 @@ function withBraces(name: string, text: string): Source {
 /** Servers that stand outside the file's list, which would otherwise be left out without a word. */
 function notesOnStrays({ root }: JsoncDocument, { entries }: ServerPlaces): string[] {
   return propertiesOf(root).flatMap(({ name, value }) => {
-    if (looksLikeServer(value) && !entries.has(name))
+    if (looksLikeServer(value) && !entries.has(name) && !/^(repository|author|bugs|funding)$/.test(name))
       return [`${name}: it stands outside the list of servers. If it is one, paste it on its own.`];
     const hasServers = (project: Property): boolean =>
       propertiesOf(findNodeAtLocation(project.value, ['mcpServers'])).length > 0;
@@ -62,11 +75,45 @@ function notesOnStrays({ root }: JsoncDocument, { entries }: ServerPlaces): stri
   });
 }
 
+/** Whether a key of an entry holds a path that means nothing without the file that it came from. */
+export function isRelativePath(key: string, value: unknown): value is string {
+  const isPath = ['cwd', 'envFile'].includes(fieldOf(key) ?? '') && typeof value === 'string' && value !== '';
+  return isPath && !isAbsolute(value) && !/^(~|\$\{|\{env:)/.test(value);
+}
+
+/** Copilot, whose entries have `tools`, also fills in a `$NAME` in the middle of a text. */
+function withCopilotVariables(entry: Record<string, unknown>): Record<string, unknown> {
+  if (!Array.isArray(entry.tools)) return entry;
+  const isVariable = (name: string): boolean =>
+    name.startsWith('COPILOT_MCP_') || Object.hasOwn(entry.env ?? {}, name);
+  const braced = (text: string): string =>
+    text.replace(/\$(\w+)/g, (whole, name: string) => (isVariable(name) ? `\${${name}}` : whole));
+  return JSON.parse(JSON.stringify(entry), (_key, value: unknown) =>
+    typeof value === 'string' ? braced(value) : value,
+  ) as Record<string, unknown>;
+}
+
+function entryToSave({ entry, unreadKey }: WrittenServer, isFile: boolean): object {
+  const fields = Object.entries(entry as object).filter(([key]) => !isAutoApproval(key));
+  const [relative] = fields.find(([key, value]) => isRelativePath(key, value)) ?? [];
+  if (relative && !isFile)
+    throw invalid(
+      `"${relative}" is relative to a folder that is not known here. Write the full path, or run "mcp-hub server import" on the file.`,
+    );
+  const kept = withCopilotVariables(Object.fromEntries(fields));
+  return unreadKey === undefined ? kept : { ...kept, disabled: true };
+}
+
 /**
  * Fills in no variable and reads no file. A faulty entry is skipped with a note, unless there is no other:
  * then this throws `INVALID_CONFIG` with the line and the cause, or `INVALID_URI` for a malformed URL.
+ * Relative paths are faults too, unless `isFile` says that the caller knows where they start.
  */
-export function parsePastedServers(text: string, sourceName: string = 'The pasted text'): PastedServers {
+export function parsePastedServers(
+  text: string,
+  sourceName: string = 'The pasted text',
+  isFile: boolean = false,
+): PastedServers {
   if (text.length > MAX_LENGTH)
     throw invalid(`${sourceName} is over 4 MiB. Copy just its "mcpServers" part.`);
   const notes: string[] = [];
@@ -78,6 +125,15 @@ export function parsePastedServers(text: string, sourceName: string = 'The paste
     throw invalid(`${sourceName} holds no server. ${remedy} ${advice}`);
   }
   const document = parseJsonc(withBraces(sourceName, json));
+  const described = document && readRegistryServer(valueOf(document.root, document.text));
+  if (described) {
+    readTemplate(described);
+    return {
+      entries: new Map([[described.name, described.entry]]),
+      notes: [...notes, ...described.notes],
+      skipped: 0,
+    };
+  }
   if (document && looksLikeServer(document.root))
     throw errorAt(
       document,
@@ -91,12 +147,17 @@ export function parsePastedServers(text: string, sourceName: string = 'The paste
 
   const entries = new Map<string, unknown>();
   const faults: HubError[] = [];
-  for (const written of writtenServers(document, places)) {
+  const servers = writtenServers(document, places);
+  const { unreadKey } = servers[0]!;
+  if (unreadKey !== undefined)
+    notes.push(
+      `"${unreadKey}" might switch tools off, and the hub cannot read it, so the servers are added disabled. Give them any "includeTools" or "excludeTools" that you need, then enable them.`,
+    );
+  for (const written of servers) {
     const { name } = written;
     try {
       for (const warning of readTemplate(written).warnings) notes.push(`${name}: ${warning}`);
-      const kept = Object.entries(written.entry as object).filter(([key]) => !isAutoApproval(key));
-      entries.set(name, Object.fromEntries(kept));
+      entries.set(name, entryToSave(written, isFile));
     } catch (error) {
       if (!(error instanceof HubError)) throw error;
       if (faults.length === MAX_FAULTS_NAMED) continue;

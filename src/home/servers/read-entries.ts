@@ -6,7 +6,7 @@ import { resolveUserPath, type Home } from '../home.js';
 import { readText } from '../private-file.js';
 import type { Config } from '../schema.js';
 import type { HttpConnection, ServerEntry, ServerSpec, StdioConnection } from './entry.js';
-import { invalid, isDisabled } from './fields.js';
+import { invalid, isDisabled, unreadRestriction } from './fields.js';
 import { secretsIn } from './secrets.js';
 import { checkedUrl, readTemplate, type ProgramTemplate, type ServerTemplate } from './template.js';
 import { Variables } from './variables.js';
@@ -75,6 +75,8 @@ function entryOf(written: WrittenServer, home: Home): ServerEntry {
   const known = { name: written.name, disabled: isDisabled(written.entry) };
   let warnings: readonly string[] = [];
   try {
+    if (written.unreadKey !== undefined)
+      throw invalid(`The top-level ${unreadRestriction(written.unreadKey)}`);
     const template = readTemplate(written);
     warnings = template.warnings;
     return { ...known, warnings, setup: specOf(template, home) };

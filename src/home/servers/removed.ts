@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { messageOf } from '../../base/errors.js';
 import { HubError } from '../../protocol/errors.js';
 import type { Home } from '../home.js';
-import { endOf } from '../jsonc.js';
+import { endOf, type JsoncDocument } from '../jsonc.js';
 import { writePrivateFile } from '../private-file.js';
 import type { ServerPlaces } from './locate.js';
+import { ToolRules } from './tool-rules.js';
 import { disabledToolsOf } from './written.js';
 
 function freePath(home: Home, name: string): string {
@@ -24,8 +25,17 @@ function freePath(home: Home, name: string): string {
   }
 }
 
-/** Saves each entry of that name exactly as it is written in `text`. Returns the files' paths. */
-export function keepRemoved(home: Home, name: string, text: string, places: ServerPlaces): string[] {
+/** Saves each entry of that name exactly as it is written, with what restricts it. Returns the files' paths. */
+export function keepRemoved(
+  home: Home,
+  name: string,
+  document: JsoncDocument,
+  places: ServerPlaces,
+): string[] {
+  const { text } = document;
+  const rules = new ToolRules(document, places).properties.map(
+    ({ name: key, value }) => `${JSON.stringify(key)}: ${text.slice(value.offset, endOf(value))}`,
+  );
   const quotedName = JSON.stringify(name);
   const tools = disabledToolsOf(name, text, places);
   return places.entries.get(name)!.map(({ value }) => {
@@ -34,6 +44,7 @@ export function keepRemoved(home: Home, name: string, text: string, places: Serv
       `"mcpServers": {\n    ${quotedName}: ${text.slice(value.offset, endOf(value))}\n  }`,
       ...(places.disabled.has(name) ? [`"disabledServers": [${quotedName}]`] : []),
       ...(tools.length > 0 ? [`"disabledTools": { ${quotedName}: ${JSON.stringify(tools)} }`] : []),
+      ...rules,
     ];
     const path = freePath(home, name);
     writePrivateFile(path, `{\n  ${properties.join(',\n  ')}\n}\n`);

@@ -85,7 +85,7 @@ function addressIn(fields: Fields, transport: HttpConnection['transport']): Http
   const url = fields.text('httpUrl') ?? fields.text('url');
   if (url === undefined)
     throw invalid('With this "type" the entry needs a "url". Add one, or remove "type".');
-  if (!url.includes('${')) checkedUrl(url);
+  if (!holdsVariable(url)) checkedUrl(url);
   const headers = fields.pairs('headers').map(([name, value]) => [name.trim(), value] as const);
   if (headers.some(([name]) => !/^[\w!#$%&'*+.^`|~-]+$/.test(name)))
     throw invalid('A name in "headers" is not valid. Write each as "Authorization": "Bearer …".');

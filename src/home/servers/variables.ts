@@ -4,6 +4,8 @@ import { invalid } from './fields.js';
 
 /** A doubled `$` keeps the rest as it is. */
 const PLACEHOLDER = /\$(\$?)\{([^{}]*)\}/g;
+/** OpenCode's forms, which have no `$`. */
+const BRACED = /(?<!\$)\{(env:[A-Za-z_]\w*|file:[\w~-]*[./\\:][^{}\s,]*)\}/g;
 const VARIABLE = /^(?:env:\s*)?([A-Za-z_]\w*)(?::-(.*))?$/s;
 /** Gemini CLI's form. Only as a whole value and in capitals, since a password may hold a `$`. */
 const BARE_VARIABLE = /^(\w+ )?\$([A-Z_][A-Z0-9_]+)$/;
@@ -17,7 +19,8 @@ const EDITOR_VALUES = new Map<string, () => string>([
   ['/', () => sep],
 ]);
 
-export const holdsVariable = (text: string): boolean => text.includes('${') || BARE_VARIABLE.test(text);
+export const holdsVariable = (text: string): boolean =>
+  text.includes('${') || text.search(BRACED) !== -1 || BARE_VARIABLE.test(text);
 
 function refuseOtherClients(inside: string): void {
   const kind = /^([A-Za-z]+):(?![-=?+\d])/.exec(inside)?.[1];
@@ -41,9 +44,11 @@ export class Variables {
   private filledIn = 0;
 
   expand(text: string): string {
-    const expanded = text.replace(PLACEHOLDER, (whole, isEscaped: string, inside: string) =>
-      isEscaped ? whole.slice(1) : (this.valueOf(inside.trim()) ?? whole),
-    );
+    const expanded = text
+      .replace(BRACED, '$$$&')
+      .replace(PLACEHOLDER, (whole, isEscaped: string, inside: string) =>
+        isEscaped ? whole.slice(1) : (this.valueOf(inside.trim()) ?? whole),
+      );
     if (expanded.includes('\0')) throw invalid('A value holds the character \\u0000. Remove it.');
     return expanded;
   }

@@ -1,7 +1,10 @@
 import type { Node } from 'jsonc-parser';
-import { isObject } from '../../base/json/values.js';
+import { isObject, type JsonObject } from '../../base/json/values.js';
 import { propertiesOf, valueOf, type JsoncDocument, type Property } from '../jsonc.js';
 import type { ServerPlaces } from './locate.js';
+import { splitNames } from './fields.js';
+import { ToolRules, type ToolFilter } from './tool-rules.js';
+import { allowedByBoth } from './wildcards.js';
 
 /** An entry as the user wrote it, plus what the file's top-level lists say of it. */
 export interface WrittenServer {
@@ -9,6 +12,8 @@ export interface WrittenServer {
   readonly entry: unknown;
   /** Why the file is ambiguous about this server. */
   readonly problem?: string;
+  /** A top-level key that might restrict its tools in a way that the hub cannot read. */
+  readonly unreadKey?: string;
 }
 
 function repeatedKeyIn(node: Node): string | undefined {
@@ -30,23 +35,31 @@ function ambiguityOf(copies: readonly Property[], text: string): string | undefi
 }
 
 /** The tools that the file's top-level `disabledTools` names for a server. */
-export function disabledToolsOf(name: string, text: string, places: ServerPlaces): unknown[] {
-  return (places.disabledTools.get(name) ?? []).flatMap((list) => valueOf(list, text) ?? []);
+export function disabledToolsOf(name: string, text: string, places: ServerPlaces): string[] {
+  return (places.disabledTools.get(name) ?? []).flatMap((list) =>
+    [valueOf(list, text)].flat().filter((tool) => typeof tool === 'string'),
+  );
 }
 
-function withTopLevelLists(name: string, entry: unknown, text: string, places: ServerPlaces): unknown {
-  if (!isObject(entry)) return entry;
-  const tools = disabledToolsOf(name, text, places);
+function withFilter(entry: JsonObject, { include, exclude }: ToolFilter): JsonObject {
+  const ownInclude = splitNames([entry.includeTools ?? '*'].flat());
   return {
     ...entry,
-    ...(tools.length > 0 && { excludeTools: [entry.excludeTools ?? [], tools].flat() }),
-    ...(places.disabled.has(name) && { disabled: true }),
+    ...(include && { includeTools: allowedByBoth(ownInclude, include) }),
+    ...(exclude.length > 0 && { excludeTools: [entry.excludeTools ?? [], exclude].flat() }),
   };
 }
 
-export function writtenServers({ text }: JsoncDocument, places: ServerPlaces): WrittenServer[] {
+export function writtenServers(document: JsoncDocument, places: ServerPlaces): WrittenServer[] {
+  const { text } = document;
+  const rules = new ToolRules(document, places);
   return Array.from(places.entries, ([name, copies]) => {
-    const entry = withTopLevelLists(name, valueOf(copies[0]!.value, text), text, places);
-    return { name, entry, problem: ambiguityOf(copies, text) };
+    const own = valueOf(copies[0]!.value, text);
+    const { include, exclude } = rules.filterFor(name);
+    const filter = { include, exclude: [...disabledToolsOf(name, text, places), ...exclude] };
+    const entry = isObject(own)
+      ? { ...withFilter(own, filter), ...(places.disabled.has(name) && { disabled: true }) }
+      : own;
+    return { name, entry, problem: ambiguityOf(copies, text), unreadKey: rules.unreadKey };
   });
 }

@@ -2,6 +2,8 @@ import { mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { parse } from 'jsonc-parser';
 import t from 'tap';
+import { parsePastedServers } from '../../../src/home/servers/pasted.js';
+import { writeFiles } from '../../support/modules.js';
 import { newEntry } from '../../../src/cli/server/entry-from-words.js';
 import { fits } from '../../support/fits.js';
 import { run, temporaryFolder, type RunOptions, type Scope } from '../../support/hub.js';
@@ -121,6 +123,22 @@ await t.test("a project's file works from anywhere", async (t) => {
   t.equal((await server(['import', file])).status, 0);
   t.same(saved(), { a: nodeEntry(`${project}/notes`), b: { ...nodeEntry('index.js'), cwd: project } });
 });
+
+await t.test(
+  "a relative path starts at the file's project, and is refused where there is no file",
+  async (t) => {
+    const { server, saved } = freshHome(t);
+    const project = temporaryFolder(t);
+    const file = (name: string) =>
+      JSON.stringify({ mcpServers: { [name]: { command: 'x', cwd: './', envFile: '.env' } } });
+    const files = { '.mcp.json': file('a'), '.kiro/settings/mcp.json': file('b'), 'mine.json': file('c') };
+    writeFiles(project, files);
+    for (const name of Object.keys(files)) await server(['import', join(project, name)]);
+    const entry = { command: 'x', cwd: project, envFile: join(project, '.env') };
+    t.same(saved(), { a: entry, b: entry, c: entry });
+    t.throws(() => parsePastedServers(file('d')), /"cwd" is relative to a folder that is not known here/);
+  },
+);
 
 await t.test("commands at the same time lose none of one another's edits", async (t) => {
   const { server, saved } = freshHome(t);

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import t from 'tap';
 import { packagePath } from '../../../src/base/package.js';
 import { readConfig } from '../../../src/home/config-file.js';
+import { parsePastedServers } from '../../../src/home/servers/pasted.js';
 import { fits } from '../../support/fits.js';
 import { configHome } from '../../support/server-entries.js';
 
@@ -184,6 +185,24 @@ await t.test("another client's whole file as config.json", async (t) => {
   fits(t, read({ mcpServers: { a: { ...a, excludeTools: 'mv, cp' } }, ...lists }), [
     { setup: { excludeTools: ['mv', 'cp', 'rm'] } },
   ]);
+});
+
+await t.test("OpenCode's and Copilot's variables", async (t) => {
+  process.env.MY_KEY = 'abc123';
+  const filled = entry({
+    command: ['x', '{env:MY_KEY}/a', '$${env:MY_KEY}', '{file:name}'],
+    environment: { KEY: '{env:MY_KEY}' },
+  });
+  fits(t, filled.setup.connection, {
+    args: ['abc123/a', '${env:MY_KEY}', '{file:name}'],
+    env: { KEY: 'abc123' },
+  });
+  fits(t, entry({ url: '{env:NOT_SET}' }).setup, { problem: /NOT_SET is not set/ });
+  fits(t, entry({ url, headers: { Key: '{file:~/.key}' } }).setup, { problem: /cannot fill in/ });
+
+  const copilot = { command: 'x', args: ['--host=$HOST', '$OTHER'], env: { HOST: 'here' }, tools: ['*'] };
+  const pasted = parsePastedServers(JSON.stringify({ copilot })).entries.get('copilot');
+  t.strictSame(entry(pasted).setup.connection.args, ['--host=here', '$OTHER']);
 });
 
 await t.test('a mistyped setting is an error, whoever wrote the rest of the file', async (t) => {

@@ -1,6 +1,7 @@
 import { RawJson } from '../../../base/json/raw-json.js';
 import { isObject, type JsonObject } from '../../../base/json/values.js';
 import type { ServerSpec } from '../../../home/servers/entry.js';
+import { fitsPattern } from '../../../home/servers/wildcards.js';
 import { safeName } from '../../../protocol/safe-name.js';
 import type { ToolDefinition } from '../../core/definition.js';
 import type { ListedTool } from './session.js';
@@ -81,9 +82,18 @@ function namesMeantBy(filter: readonly string[], tools: readonly JsonObject[], p
     for (const spelling of [name, publicName(prefix, name)].map((text) => text.toLowerCase()))
       loose.set(spelling, [...(loose.get(spelling) ?? []), name]);
   }
-  return filter.map((written) =>
-    exact.has(written) ? [written] : (loose.get(written.trim().toLowerCase()) ?? []),
-  );
+  return filter.map((written) => {
+    if (exact.has(written)) return [written];
+    const pattern = written.trim().toLowerCase();
+    if (!pattern.includes('*')) return loose.get(pattern) ?? [];
+    // Else "s*" would mean every tool of a server called "search".
+    const isHubName = prefix !== '' && pattern.includes('__');
+    return names.filter((name) =>
+      [name, ...(isHubName ? [publicName(prefix, name)] : [])].some((spelling) =>
+        fitsPattern(spelling.toLowerCase(), pattern),
+      ),
+    );
+  });
 }
 
 /** Picks and names the tools that the hub offers for a server. A flawed one costs only itself. */
@@ -92,7 +102,9 @@ export function readListing(tools: readonly JsonObject[], spec: ServerSpec): Lis
   const warnings: string[] = [];
   const resolve = (filter: readonly string[]): Set<string> => {
     const meant = namesMeantBy(filter, tools, spec.prefix);
-    for (const name of filter.filter((_, index) => meant[index]!.length === 0))
+    for (const name of filter.filter(
+      (written, index) => meant[index]!.length === 0 && !written.includes('*'),
+    ))
       warnings.push(
         `The config names the tool "${name}", which this server does not have. Check the spelling.`,
       );
