@@ -6,7 +6,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync, writeFileSync } fr
 import { connect, createServer, type ListenOptions, type Server, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { removeFile } from '../base/files/held.js';
+import { removeFile, whenReleased } from '../base/files/held.js';
 import { HubError } from '../protocol/errors.js';
 import type { Home } from './home.js';
 import { writePrivateFile } from './private-file.js';
@@ -40,7 +40,7 @@ function locksIn({ folder }: Home): string[] {
 
 function urlIn(lock: string): string | undefined {
   try {
-    return (JSON.parse(readFileSync(lock, 'utf8')) as { url?: string }).url;
+    return (JSON.parse(whenReleased(() => readFileSync(lock, 'utf8'))) as { url?: string }).url;
   } catch {
     return undefined;
   }
@@ -128,7 +128,7 @@ export class HomeLock {
   publish(url: string): void {
     if (!this.server) return;
     try {
-      writeFileSync(this.path, JSON.stringify({ version: 1, url }), { mode: 0o600 });
+      whenReleased(() => writeFileSync(this.path, JSON.stringify({ version: 1, url }), { mode: 0o600 }));
     } finally {
       this.cutLifelines();
     }

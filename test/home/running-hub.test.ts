@@ -29,12 +29,13 @@ async function takePort(scope: Scope, port: number) {
 const FOLDERS = { 'a home': 'home', 'a home too deep for a socket file': 'long'.repeat(30) };
 for (const [what, name] of Object.entries(FOLDERS)) {
   await t.test(`${what} has one hub, running or paused, and a killed one leaves it free`, async (t) => {
-    const [home, link] = [join(temporaryFolder(t), name), join(temporaryFolder(t), 'link')];
+    const home = join(temporaryFolder(t), name);
     mkdirSync(join(home, 'tools'), { recursive: true });
-    symlinkSync(home, link, 'junction');
+    const otherName = POSIX ? join(temporaryFolder(t), 'link') : home.toUpperCase();
+    if (POSIX) symlinkSync(home, otherName);
     const first = await startHub(t, { home });
     const refused = { status: 1, stdout: '', stderr: containing(`${first.url} (port ${first.port})`) };
-    fits(t, await run(['start', '--home', link, '--port', `${first.port}`]), refused);
+    fits(t, await run(['start', '--home', otherName, '--port', `${first.port}`]), refused);
     if (POSIX) first.process.kill('SIGSTOP');
     fits(t, await run(['start', '--home', home, '--port', '0']), refused);
     if (POSIX) first.process.kill('SIGCONT');
