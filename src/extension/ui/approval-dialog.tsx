@@ -95,12 +95,18 @@ export async function askApproval(question: Question, signal: AbortSignal): Prom
     close();
   };
   const content = document.createElement('div');
-  render(<Dialog {...question} field={focusedTextField()} onChoose={choose} />, content);
+  const field = focusedTextField();
+  render(<Dialog {...question} field={field} onChoose={choose} />, content);
   const { Popup, POPUP_TYPE } = context();
   const popup = new Popup(content, POPUP_TYPE.TEXT, '', { okButton: false, allowVerticalScrolling: true });
   signal.addEventListener('abort', close);
   await popup.show();
   signal.removeEventListener('abort', close);
   render(null, content);
+  // Chromium gives the field its focus back, but without a caret, so that keys would do nothing.
+  if (field === document.activeElement) {
+    field.blur();
+    field.focus();
+  }
   return choice;
 }

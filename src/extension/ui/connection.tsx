@@ -59,7 +59,7 @@ function Pairing({ applyAddress }: { applyAddress: () => void }): VNode {
   );
 }
 
-export function Connection(): VNode {
+export function Connection({ notice }: { notice: VNode }): VNode {
   const { connection, link } = usePanel();
   const { client, typedAddress, address } = link.value;
   /** Set from the first key until the address is taken. */
@@ -75,6 +75,7 @@ export function Connection(): VNode {
       <div class="mcp-hub-state" role="status">
         {describeState(link.value)}
       </div>
+      {notice}
       {!client && <Pairing applyAddress={applyAddress} />}
       <Field label={t('Hub address')}>
         {(id) => (

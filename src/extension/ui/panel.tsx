@@ -50,8 +50,7 @@ function Content(): VNode {
   const hasCalls = useComputed(() => executions.value.length > 0).value;
   return (
     <>
-      <Connection />
-      <Notice />
+      <Connection notice={<Notice />} />
       {isConnected && <ModePicker />}
       <Section title={t('Tools')} when={isConnected} startsOpen>
         <Tools />
