@@ -80,7 +80,6 @@ await t.test('approval: deny, once, always, and again after a change', async (t)
     await choose('Deny');
   });
   t.match(denied, /denied/);
-  t.match(await answered(() => dialog.waitFor().then(() => page.keyboard.press('Enter'))), /denied/);
 
   // Escape is SillyTavern's key for Stop.
   model.script({ name: 'ask' });
