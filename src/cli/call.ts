@@ -1,15 +1,22 @@
 import type { RawJson } from '../base/json/raw-json.js';
 import { readJson } from '../base/json/read.js';
 import { escapeToOneLine } from '../base/text/escape-controls.js';
-import { ClientError, type HubClient } from '../protocol/hub-client.js';
+import { ClientError, type CallOptions as HubCallOptions, type HubClient } from '../protocol/hub-client.js';
 import { argumentsJson } from './call-arguments.js';
 import { CommandError } from './command-error.js';
 import { withHub } from './connect.js';
 import type { ClientOptions } from './options.js';
 import { print, printJson } from './output.js';
+import { readState, saveState } from './state-file.js';
 
 export interface CallOptions extends ClientOptions {
   readonly timeout?: number;
+  readonly state?: string;
+}
+
+interface RawAnswer {
+  readonly result: RawJson;
+  readonly state?: RawJson;
 }
 
 interface ContentBlock {
@@ -17,21 +24,21 @@ interface ContentBlock {
   readonly text?: string;
 }
 
-/** The result as the tool wrote it, so that large integers keep their digits. */
-async function callForRawResult(
+/** The answer as the tool wrote it, so that large integers keep their digits. */
+async function callForRawAnswer(
   client: HubClient,
   name: string,
   args: string,
-  timeoutMs?: number,
-): Promise<RawJson> {
+  options: HubCallOptions,
+): Promise<RawAnswer> {
   let reply = '';
   client.on('tool_execution_completed', (_data, text) => (reply = text));
   await client.callWithJson(name, args, {
-    timeoutMs,
+    ...options,
     onStatus: ({ message }) => message && console.error(escapeToOneLine(message)),
   });
-  const reading = readJson(Buffer.from(reply), { within: 'data', keys: ['result'] });
-  return (reading as { value: { data: { result: RawJson } } }).value.data.result;
+  const reading = readJson(Buffer.from(reply), { within: 'data', keys: ['result', 'state'] });
+  return (reading as { value: { data: RawAnswer } }).value.data;
 }
 
 function printReadable(raw: RawJson): void {
@@ -51,13 +58,18 @@ function printReadable(raw: RawJson): void {
 }
 
 export function call(name: string, words: readonly string[], options: CallOptions): Promise<void> {
+  const stateJson = options.state === undefined ? undefined : readState(options.state);
   return withHub(options, async (client) => {
     const args = await argumentsJson(words, async () => {
       const { tools } = await client.request('list_tools', {});
       return tools.find((tool) => tool.name === name)?.schema ?? {};
     });
     try {
-      const result = await callForRawResult(client, name, args, options.timeout);
+      const { result, state } = await callForRawAnswer(client, name, args, {
+        timeoutMs: options.timeout,
+        stateJson,
+      });
+      if (state && options.state !== undefined) saveState(options.state, state);
       if (options.json) print(result.onOneLine().text());
       else printReadable(result);
     } catch (error) {

@@ -4,7 +4,14 @@ import { VERSION } from '../base/package.js';
 import type { CallOptions } from './call.js';
 import type { StartOptions } from './embedded/start.js';
 import { addMcpCommands } from './mcp/commands.js';
-import { parseTimeout, subcommand, withClientOptions, withExamples, withHomeOption, type ClientOptions } from './options.js';
+import {
+  parseTimeout,
+  subcommand,
+  withClientOptions,
+  withExamples,
+  withHomeOption,
+  type ClientOptions,
+} from './options.js';
 import { addServerCommands } from './server/commands.js';
 import type { TokenOptions } from './token.js';
 import { commandFirst } from './word-order.js';
@@ -48,6 +55,7 @@ export function createProgram(): Command {
     add('call <name> [arguments...]', 'call a tool with key=value pairs or one JSON object', callExamples),
   )
     .option('--timeout <ms>', 'how long to wait without progress', parseTimeout)
+    .option('--state <file>', "the file that keeps a stateful tool's state from call to call")
     .action(async (name: string, words: string[], options: CallOptions) =>
       (await import('./call.js')).call(name, words, options),
     );

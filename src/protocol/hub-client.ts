@@ -2,10 +2,12 @@
 import { CloseCode } from './errors.js';
 import {
   withoutOthersPrefix,
+  type Completion,
   type Exchanges,
   type ExecutionStatus,
   type HubMessages,
   type ReplyTo,
+  type StoryContext,
   type WireError,
 } from './messages.js';
 
@@ -26,6 +28,9 @@ export interface Closure {
 export interface CallOptions {
   revision?: string;
   timeoutMs?: number;
+  context?: StoryContext;
+  /** For a stateful tool: a JSON object, as text. */
+  stateJson?: string;
   /** Aborting cancels the call at the hub, which then fails it with `CANCELLED`. */
   signal?: AbortSignal;
   onStatus?: (status: ExecutionStatus) => void;
@@ -43,7 +48,7 @@ export class ClientError extends Error {
 
 interface Incoming {
   type: keyof HubMessages | 'error';
-  data?: { requestId?: string; executionId?: string; error?: WireError; result?: unknown };
+  data?: { requestId?: string; executionId?: string; error?: WireError };
   error?: WireError;
 }
 
@@ -120,16 +125,24 @@ export class HubClient {
   }
 
   /** `argsJson` must be valid JSON. It is sent as it is, so large integers keep their digits. */
-  async callWithJson(name: string, argsJson: string, options: CallOptions): Promise<unknown> {
-    const { revision, timeoutMs, signal, onStatus } = options;
+  async callWithJson(name: string, argsJson: string, options: CallOptions): Promise<Completion> {
+    const { revision, timeoutMs, context, stateJson, signal, onStatus } = options;
     const executionId = randomId();
     if (signal?.aborted) throw new ClientError({ code: 'CANCELLED', message: 'The call was cancelled.' });
-    const fields = JSON.stringify({ executionId, requestId: executionId, name, revision, timeoutMs });
-    const text = `{"type":"execute_tool","data":{"args":${argsJson},${fields.slice(1)}}`;
+    const fields = JSON.stringify({
+      executionId,
+      requestId: executionId,
+      name,
+      revision,
+      timeoutMs,
+      context,
+    });
+    const state = stateJson === undefined ? '' : `"state":${stateJson},`;
+    const text = `{"type":"execute_tool","data":{"args":${argsJson},${state}${fields.slice(1)}}`;
     const cancel = (): void => this.cancel(executionId);
     signal?.addEventListener('abort', cancel);
     try {
-      return await this.exchange(executionId, text, onStatus);
+      return (await this.exchange(executionId, text, onStatus)) as Completion;
     } finally {
       signal?.removeEventListener('abort', cancel);
     }
@@ -164,7 +177,6 @@ export class HubClient {
     if (!waiter) return;
     this.waiters.delete(data.requestId!);
     if (error) waiter.reject(new ClientError(error));
-    else if (type === 'tool_execution_completed') waiter.resolve(data.result);
     else waiter.resolve({ ...data, requestId: undefined });
   }
 }

@@ -3,6 +3,11 @@ const MiB = 1024 * 1024;
 /** Node fires a longer timer at once. */
 export const MAX_TIMER_MS: number = 2 ** 31 - 1;
 
+/** A stateful tool's state, as JSON. */
+export const MAX_STATE_BYTES: number = 256 * 1024;
+/** A longer `display` line is cut. */
+export const MAX_DISPLAY_LENGTH = 1000;
+
 export const DEFAULT_LIMITS = {
   maxMessageBytes: 32 * MiB,
   maxDepth: 128,

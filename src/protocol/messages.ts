@@ -36,6 +36,26 @@ export interface Progress {
   readonly total?: number | undefined;
 }
 
+/** Where in a story a call is made. */
+export interface StoryContext {
+  readonly chatId?: string | undefined;
+  /** The file name of the speaker's card. */
+  readonly characterId?: string | undefined;
+  readonly characterName?: string | undefined;
+  readonly userName?: string | undefined;
+}
+
+/** A call's success. All but the result reaches its caller alone. */
+export interface Completion {
+  result: unknown;
+  /** A stateful tool's state after the call. */
+  state?: JsonObject;
+  /** One line for the reader. */
+  display?: string;
+  /** Text to keep in the prompt. An empty one clears it. */
+  pin?: string;
+}
+
 export interface CallRecord {
   readonly executionId: string;
   readonly name: string;
@@ -85,6 +105,8 @@ export interface ToolInfo {
   title?: string;
   /** Its MCP server says that it changes nothing. */
   readOnly?: true;
+  /** Each call must bring its state. */
+  stateful?: true;
 }
 
 export interface HubStatus {
@@ -120,11 +142,17 @@ export interface HubMessages {
   tools: { tools: ToolInfo[] };
   broadcasts_skipped: { count: number };
   subscribed: { events: BroadcastType[] };
-  execute_tool: { executionId: string; name: string; args: unknown };
+  execute_tool: {
+    executionId: string;
+    name: string;
+    args: unknown;
+    context?: StoryContext;
+    state?: JsonObject;
+  };
   cancel_execution: { executionId: string };
   tool_execution_started: { executionId: string; name: string; args: unknown };
   tool_execution_status: ExecutionStatus;
-  tool_execution_completed: { executionId: string; result: unknown };
+  tool_execution_completed: { executionId: string } & Completion;
   tool_execution_failed: { executionId: string; error: WireError };
   resources: { resources: JsonObject[]; resourceTemplates: JsonObject[] };
   resource: { uri: string; contents: JsonObject[] };
@@ -143,7 +171,7 @@ type Nothing = Record<string, never>;
 /** Each request that has exactly one reply: its `data`, and the reply's type. */
 export interface Exchanges {
   register_tool: Exchange<
-    { name: string; schema: unknown; description?: string; timeoutMs?: number },
+    { name: string; schema: unknown; description?: string; timeoutMs?: number; stateful?: boolean },
     'tool_registered'
   >;
   unregister_tool: Exchange<{ name: string }, 'tool_unregistered'>;

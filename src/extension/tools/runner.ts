@@ -75,7 +75,7 @@ export class Runner {
     try {
       // With the revision, the hub refuses a tool that has changed since the user saw it.
       const options = { revision: tool.revision, signal, onStatus: onStatus ?? notice?.update.bind(notice) };
-      return await unlessStopped(client.callWithJson(tool.name, argsText, options), signal);
+      return (await unlessStopped(client.callWithJson(tool.name, argsText, options), signal)).result;
     } finally {
       notice?.close();
     }

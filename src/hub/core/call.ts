@@ -1,6 +1,6 @@
 import type { RawJson } from '../../base/json/raw-json.js';
 import type { Failure } from '../../protocol/errors.js';
-import type { Progress, Role } from '../../protocol/messages.js';
+import type { Progress, Role, StoryContext } from '../../protocol/messages.js';
 import type { ToolDefinition } from './definition.js';
 
 export interface CallRequest {
@@ -11,10 +11,20 @@ export interface CallRequest {
   readonly revision?: string | undefined;
   /** The caller's own label for the call, which its door repeats in the reply. */
   readonly requestId?: string | number | undefined;
+  /** These two are for a module or provider, and for nobody else. */
+  readonly context?: StoryContext | undefined;
+  readonly state?: RawJson | undefined;
+}
+
+/** What a module or provider answers beside its result. It is for the caller, and for nobody else. */
+export interface Effects {
+  readonly state?: RawJson | undefined;
+  readonly display?: string | undefined;
+  readonly pin?: string | undefined;
 }
 
 export type Outcome =
-  | { readonly failure: undefined; readonly result: RawJson }
+  | { readonly failure: undefined; readonly result: RawJson; readonly effects?: Effects }
   /** `result` is an MCP server's own `isError` result, for callers that can take it whole. */
   | { readonly failure: Failure; readonly result?: RawJson | undefined };
 
@@ -84,6 +94,11 @@ export class Call {
     this.executionId = request.executionId;
     this.name = request.name;
     this.args = request.args;
+  }
+
+  /** What it holds in memory while it runs. */
+  get size(): number {
+    return this.args.size + (this.request.state?.size ?? 0);
   }
 
   get hasEnded(): boolean {

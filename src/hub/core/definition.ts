@@ -6,6 +6,7 @@ export interface ToolDefinition {
   readonly description: string;
   readonly schema: RawJson;
   readonly timeoutMs?: number | undefined;
+  readonly stateful?: true | undefined;
   /** Set for an MCP server's tool: its name there, without the hub's prefix or changes. */
   readonly listedName?: string;
   /** Set for an MCP server's tool: the other fields of its listing, such as `title` and `outputSchema`. */

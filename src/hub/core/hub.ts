@@ -3,10 +3,18 @@ import type { RawJson } from '../../base/json/raw-json.js';
 import type { Failure } from '../../protocol/errors.js';
 import type { Limits } from '../../protocol/limits.js';
 import type { Progress } from '../../protocol/messages.js';
-import { Call, type Caller, type CallObserver, type CallRequest, type Outcome } from './call.js';
+import {
+  Call,
+  type Caller,
+  type CallObserver,
+  type CallRequest,
+  type Effects,
+  type Outcome,
+} from './call.js';
 import { LoadingSources } from './loading-sources.js';
 import { PendingTable, systemClock, type Clock } from './pending-table.js';
 import { Registry } from './registry.js';
+import { outcomeWith, stateRefusal } from './state.js';
 import type { Tool } from './tool.js';
 
 /** Says what is wrong with a call's arguments. A costly check answers later. */
@@ -64,8 +72,9 @@ export class Hub {
     if (!call.hasEnded) this.tellObservers(call, (observer) => observer.progressed?.(call, progress));
   }
 
-  complete(call: Call, result: RawJson): void {
-    this.settle(call, { failure: undefined, result });
+  complete(call: Call, result: RawJson, effects?: Effects): void {
+    const isPlain = !effects && !call.request.state;
+    this.settle(call, isPlain ? { failure: undefined, result } : outcomeWith(call, result, effects));
   }
 
   fail(call: Call, failure: Failure, mcpResult?: RawJson): void {
@@ -103,7 +112,7 @@ export class Hub {
   private checkAndStart(call: Call): void {
     const tool = this.tools.get(call.name);
     if (!tool) return this.loadingSources.hold(call) ? this.armOnce(call) : this.fail(call, notFound(call));
-    const refusal = accessRefusal(call, tool);
+    const refusal = accessRefusal(call, tool) ?? (tool.definition.stateful && stateRefusal(call));
     if (refusal) return this.fail(call, refusal);
 
     const verdict = this.checkArguments(tool, call);

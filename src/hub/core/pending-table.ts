@@ -74,12 +74,12 @@ export class PendingTable {
     if (this.calls.size >= maxTotalCalls) {
       return overloaded(`The hub has ${maxTotalCalls} calls running.`, 'maxTotalCalls');
     }
-    if (this.argumentBytes + call.args.size > maxTotalArgumentBytes) {
+    if (this.argumentBytes + call.size > maxTotalArgumentBytes) {
       const what = `The arguments of running calls would pass ${maxTotalArgumentBytes} bytes.`;
       return overloaded(what, 'maxTotalArgumentBytes');
     }
     this.calls.set(call.executionId, call);
-    this.argumentBytes += call.args.size;
+    this.argumentBytes += call.size;
     link(call);
     return undefined;
   }
@@ -87,7 +87,7 @@ export class PendingTable {
   remove(call: Call): void {
     if (this.calls.get(call.executionId) !== call) return;
     this.calls.delete(call.executionId);
-    this.argumentBytes -= call.args.size;
+    this.argumentBytes -= call.size;
     unlink(call);
     if (call.timer !== undefined) this.clock.clearTimer(call.timer);
   }

@@ -37,7 +37,8 @@ export class Tool implements CalledTool {
     if (this.cachedRevision !== undefined) return this.cachedRevision;
     const { name, definition, source } = this;
     const identity = JSON.stringify([name, definition.description, source.kind, source.origin]);
-    return (this.cachedRevision = hash('sha256', identity + definition.schema.text()).slice(0, 32));
+    const mark = definition.stateful ? 'stateful' : '';
+    return (this.cachedRevision = hash('sha256', mark + identity + definition.schema.text()).slice(0, 32));
   }
 
   isVisibleTo(role: Role): boolean {

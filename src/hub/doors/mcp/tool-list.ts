@@ -23,6 +23,8 @@ export class ToolList {
     // By name, so that the order does not depend on which server started first.
     const tools = this.hub.tools
       .list('member')
+      // MCP has no way for a client to keep their state.
+      .filter(({ definition }) => !definition.stateful)
       .toSorted((first, second) => (first.name < second.name ? -1 : 1));
     return (this.results[era] ??= new RawJson(
       Buffer.from(`${STARTS[era]}"tools":[${tools.map((tool) => toolListing(tool, era)).join()}]}`),

@@ -8,9 +8,12 @@ import { OwnIds } from './own-ids.js';
 type CallerRequest = 'execute_tool' | 'cancel_execution';
 type ProviderAnswer = 'tool_execution_completed' | 'tool_execution_failed' | 'tool_execution_status';
 
+const textOnly = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
+
 export function callHandlers(hub: Hub): Handlers<CallerRequest | ProviderAnswer> {
   return {
-    execute_tool(connection, { executionId, name, toolName, args, timeoutMs, revision, requestId }) {
+    execute_tool(connection, data) {
+      const { executionId, name, toolName, args, timeoutMs, revision, requestId, context, state } = data;
       connection.ownIds ??= new OwnIds();
       const chosenName = name ?? toolName;
       if (typeof chosenName !== 'string' || chosenName !== (toolName ?? chosenName)) {
@@ -29,6 +32,8 @@ export function callHandlers(hub: Hub): Handlers<CallerRequest | ProviderAnswer>
         timeoutMs: timeoutMs ?? undefined,
         revision: revision ?? undefined,
         requestId: requestId ?? undefined,
+        context: context ?? undefined,
+        state,
       });
     },
 
@@ -45,9 +50,12 @@ export function callHandlers(hub: Hub): Handlers<CallerRequest | ProviderAnswer>
       hub.cancel(call);
     },
 
-    tool_execution_completed({ provider }, { executionId, result }) {
+    tool_execution_completed({ provider }, { executionId, result, state, display, pin }) {
       const call = provider.takeAnswered(executionId);
-      if (call) hub.complete(call, result ?? RawJson.NULL);
+      if (!call) return;
+      const hasEffects = state !== undefined || display !== undefined || pin !== undefined;
+      const effects = hasEffects ? { state, display: textOnly(display), pin: textOnly(pin) } : undefined;
+      hub.complete(call, result ?? RawJson.NULL, effects);
     },
 
     tool_execution_failed({ provider }, { executionId, error }) {

@@ -7,7 +7,7 @@ import type { Hub } from '../../core/hub.js';
 import type { WebSocketWire } from '../../net/engine.js';
 import type { OutboxPool } from '../../net/outbox-pool.js';
 import { Outbox, type Reader } from '../../net/outbox.js';
-import { encode, encodeEnding, encodeProgress } from './encode.js';
+import { encode, encodeOwnEnding, encodeProgress } from './encode.js';
 import { OwnIds } from './own-ids.js';
 import { Provider, type ProviderLink } from './provider.js';
 
@@ -74,7 +74,7 @@ export class Connection implements Caller, ProviderLink, Reader {
 
   ended(call: Call, outcome: Outcome): void {
     this.ownIds?.noteEnded(call.executionId);
-    this.send(encodeEnding(call.executionId, outcome, call.request.requestId));
+    this.send(encodeOwnEnding(call, outcome));
   }
 
   /** Drops the client within seconds unless it shows a sign of life. */

@@ -33,7 +33,7 @@ interface Envelope {
   readonly data?: { readonly requestId?: unknown; readonly executionId?: unknown } | null;
 }
 
-const PAYLOADS: RawFields = { within: 'data', keys: ['args', 'result', 'schema'] };
+const PAYLOADS: RawFields = { within: 'data', keys: ['args', 'result', 'schema', 'state'] };
 /** Compiling costs start-up time, so it is kept for the two messages that every call has. */
 const COMPILED = new Set(['execute_tool', 'tool_execution_completed']);
 /** Searching this list is faster than a map, which would first have to hash each message's type. */
@@ -61,7 +61,7 @@ export function decodeRequest(bytes: Buffer, isBinary: boolean, limits: Limits):
     return bad('MESSAGE_TOO_LARGE', message, envelope);
   }
   if (reading === 'too many values') {
-    const message = `The message has over ${MAX_PARSED_VALUES} values outside "args", "result" and "schema". Leave them out.`;
+    const message = `The message has over ${MAX_PARSED_VALUES} values outside "args", "result", "schema" and "state". Leave them out.`;
     return bad('MESSAGE_TOO_LARGE', message);
   }
   if (typeof reading === 'string') return bad('INVALID_MESSAGE', `The message is ${reading}. ${SHAPE}`);

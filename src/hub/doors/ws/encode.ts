@@ -1,9 +1,10 @@
 // The hub's messages as text. Those that carry a payload are put together around its original text.
-import type { Text } from '../../../base/json/raw-json.js';
+import type { RawJson, Text } from '../../../base/json/raw-json.js';
 import { isObject } from '../../../base/json/values.js';
 import type { ErrorCode, Failure } from '../../../protocol/errors.js';
 import type { HubMessages, Progress } from '../../../protocol/messages.js';
 import type { Call, Outcome } from '../../core/call.js';
+import { stateFor } from '../../core/state.js';
 import type { Tool } from '../../core/tool.js';
 import type { ToolDefinition } from '../../core/definition.js';
 import type { RequestIds } from './decode.js';
@@ -54,8 +55,8 @@ function serverToolFields({ listedName, mcpFields }: ToolDefinition): string {
 }
 
 function toolFields({ name, definition, source, revision }: Tool): string {
-  const { description, schema } = definition;
-  return `"name":"${escaped(name)}","description":${JSON.stringify(description)},"source":"${escaped(source.label)}","revision":"${revision}"${serverToolFields(definition)},"schema":${schema.text()}`;
+  const { description, schema, stateful } = definition;
+  return `"name":"${escaped(name)}","description":${JSON.stringify(description)},"source":"${escaped(source.label)}","revision":"${revision}"${serverToolFields(definition)}${stateful ? ',"stateful":true' : ''},"schema":${schema.text()}`;
 }
 
 export function encodeTool(tool: Tool, requestId?: RequestId): string {
@@ -79,18 +80,38 @@ export function encodeTools(tools: readonly Tool[], requestId: RequestId): Buffe
   ]);
 }
 
-export function encodeCall(type: keyof typeof OPENINGS, executionId: string, call: Call): Text {
-  const opening = `${OPENINGS[type]}${escaped(executionId)}","name":"${escaped(call.name)}","args":`;
-  return call.args.between(opening, '}}');
+/** Further members of `data`, each with a comma before it. */
+function privateFields(state: RawJson | undefined, others: object): string {
+  const fields = JSON.stringify(others).slice(1, -1);
+  return `${state ? `,"state":${state.text()}` : ''}${fields && `,${fields}`}`;
 }
 
-export function encodeEnding(executionId: string, { failure, result }: Outcome, requestId?: RequestId): Text {
+export function encodeCall(type: keyof typeof OPENINGS, executionId: string, call: Call): Text {
+  const opening = `${OPENINGS[type]}${escaped(executionId)}","name":"${escaped(call.name)}","args":`;
+  const { context, state } = call.request;
+  if (type !== 'execute_tool' || (!context && !state)) return call.args.between(opening, '}}');
+  return call.args.between(opening, `${privateFields(stateFor(call), { context })}}}`);
+}
+
+/** As `encodeEnding`, with what only the caller may see. */
+export function encodeOwnEnding({ executionId, request }: Call, outcome: Outcome): Text {
+  if (outcome.failure || !outcome.effects) return encodeEnding(executionId, outcome, request.requestId);
+  const { state, ...texts } = outcome.effects;
+  return encodeEnding(executionId, outcome, request.requestId, privateFields(state, texts));
+}
+
+export function encodeEnding(
+  executionId: string,
+  { failure, result }: Outcome,
+  requestId?: RequestId,
+  moreFields: string = '',
+): Text {
   if (failure) {
     const error = { code: failure.toolCode ?? failure.code, message: failure.message };
     return encode('tool_execution_failed', { executionId, error }, requestId);
   }
   const opening = `{"type":"tool_execution_completed","data":{"executionId":"${escaped(executionId)}","result":`;
-  return result.between(opening, closing(requestId));
+  return result.between(opening, moreFields + closing(requestId));
 }
 
 const fixedStatus = (executionId: string, fields: string): string =>

@@ -22,6 +22,13 @@ const base = { requestId: requestId.nullish() };
 const nothing = z.object(base);
 const named = z.object({ ...base, name: label });
 
+const storyContext = z.object({
+  chatId: label.optional(),
+  characterId: label.optional(),
+  characterName: label.optional(),
+  userName: label.optional(),
+});
+
 /** A provider's failure must end the call however it is worded. */
 const toolError = z
   .union([
@@ -40,6 +47,7 @@ export const REQUEST_SCHEMAS = {
     name: z.string(),
     schema: payload,
     description: z.string().nullish(),
+    stateful: z.boolean().nullish(),
     timeoutMs,
   }),
   unregister_tool: named,
@@ -54,9 +62,18 @@ export const REQUEST_SCHEMAS = {
     args: payload.optional(),
     timeoutMs,
     revision: label.nullish(),
+    context: storyContext.nullish(),
+    state: payload.optional(),
   }),
   cancel_execution: z.object({ ...base, executionId }),
-  tool_execution_completed: z.object({ executionId, result: payload.optional() }),
+  tool_execution_completed: z.object({
+    executionId,
+    result: payload.optional(),
+    state: payload.optional(),
+    // Checked by the handler, since an answer must end its call however it is worded.
+    display: z.unknown().optional(),
+    pin: z.unknown().optional(),
+  }),
   tool_execution_failed: z.object({ executionId, error: toolError }),
   tool_execution_status: z.object({
     executionId,

@@ -9,9 +9,15 @@ import { NameGuard } from './name-guard.js';
 export function toolHandlers(hub: Hub): Handlers<'register_tool' | 'unregister_tool' | 'list_tools'> {
   const names = new NameGuard(hub);
   return {
-    register_tool(connection, { name, schema, description, timeoutMs, requestId }) {
+    register_tool(connection, { name, schema, description, timeoutMs, stateful, requestId }) {
       const { provider } = connection;
-      const definition = { name, schema, description: description ?? '', timeoutMs: timeoutMs ?? undefined };
+      const definition = {
+        name,
+        schema,
+        description: description ?? '',
+        timeoutMs: timeoutMs ?? undefined,
+        stateful: stateful || undefined,
+      };
       const problem =
         toolNameProblem(name) ??
         names.refusal(provider, name) ??

@@ -11,7 +11,14 @@ export const LIFELINE_FD = 5;
 export const OUT_OF_MEMORY_FD = 6;
 
 /** From the hub. */
-export const Order = { load: 0, call: 1, abort: 2, ping: 3 } as const;
+export const Order = {
+  load: 0,
+  call: 1,
+  abort: 2,
+  ping: 3,
+  /** The context and state of the call that follows, if it has either. */
+  story: 4,
+} as const;
 
 /** From the process. */
 export const Report = {
@@ -45,6 +52,7 @@ export interface Description {
   readonly description: string;
   readonly schemaText: string;
   readonly timeoutMs: number | undefined;
+  readonly stateful: true | undefined;
 }
 
 export interface UncaughtError {

@@ -3,8 +3,9 @@ import type { RawJson } from '../../../base/json/raw-json.js';
 import { readJson } from '../../../base/json/read.js';
 import type { Failure } from '../../../protocol/errors.js';
 import type { Progress } from '../../../protocol/messages.js';
-import type { Caller, RunningCall } from '../../core/call.js';
+import type { Caller, Effects, RunningCall } from '../../core/call.js';
 import type { Hub } from '../../core/hub.js';
+import { stateFor } from '../../core/state.js';
 import type { Logger } from '../../log/log.js';
 import { Child } from './child.js';
 import { Order, Report, type LoadOrder, type UncaughtError } from './frames.js';
@@ -30,7 +31,7 @@ const WAIT_BEHIND_CANCELLED_MS = 3000;
 const CHECK_EVERY_MS = 125;
 /** For `abort` listeners and unawaited writes. */
 const CLEAN_UP_MS = 1000;
-const RESULT = { keys: ['result'] };
+const RESULT = { keys: ['result', 'state'] };
 
 /** One process of a module: gives it calls, passes on their endings, and decides when it has to go. */
 export class ModuleInstance {
@@ -111,7 +112,14 @@ export class ModuleInstance {
     const caller = call.caller.role === 'guest' ? 'guests' : call.caller;
     this.calledBy = (this.calledBy ?? caller) === caller ? caller : 'several';
     this.expectReport();
-    this.child.send(Order.call, this.sent.add(call), call.args.source);
+    const id = this.sent.add(call);
+    const { context } = call.request;
+    const state = stateFor(call);
+    if (context || state) {
+      const stateField = state ? `,"state":${state.text()}` : '';
+      this.child.send(Order.story, id, `{"context":${JSON.stringify(context ?? {})}${stateField}}`);
+    }
+    this.child.send(Order.call, id, call.args.source);
   }
 
   private ping(): void {
@@ -165,9 +173,11 @@ export class ModuleInstance {
     const reading = readJson(body, RESULT);
     // The body stands for a message's `data`, which is itself one level down.
     if (typeof reading !== 'string' && reading.depth < maxDepth) {
-      return hub.complete(call, (reading.value as { result: RawJson }).result);
+      const answer = reading.value as Effects & { result: RawJson };
+      const hasEffects = (answer.state ?? answer.display ?? answer.pin) !== undefined;
+      return hub.complete(call, answer.result, hasEffects ? answer : undefined);
     }
-    const message = `The result of "${call.name}" is nested over ${maxDepth} levels deep. Flatten it, or raise limits.maxDepth.`;
+    const message = `The result${stateFor(call) ? ' or state' : ''} of "${call.name}" is nested over ${maxDepth} levels deep. Flatten it, or raise limits.maxDepth.`;
     hub.fail(call, { code: 'TOOL_EXECUTION_FAILED', message });
   }
 

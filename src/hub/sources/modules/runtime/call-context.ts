@@ -1,5 +1,5 @@
 import { clip } from '../../../../base/text/clip.js';
-import type { Progress } from '../../../../protocol/messages.js';
+import type { Progress, StoryContext } from '../../../../protocol/messages.js';
 import { Report } from '../frames.js';
 import { MAX_MESSAGE_LENGTH } from './error-text.js';
 import { flush, report } from './reports.js';
@@ -19,10 +19,24 @@ function asProgress(update: unknown): Progress {
   };
 }
 
+function asText(text: unknown, takenBy: string): string {
+  if (typeof text === 'string' || typeof text === 'number') return String(text);
+  throw new TypeError(`${takenBy}() takes text. Correct the tool's file.`);
+}
+
+/** What a call brings of the story. Only a stateful tool gets a state. */
+export interface Story {
+  readonly context: StoryContext;
+  readonly state?: object;
+}
+
 /** One call that has begun. */
 export class Execution {
   hasEnded = false;
   isAborted = false;
+  state: object | undefined;
+  display: string | undefined;
+  pin: string | undefined;
   private controller: AbortController | undefined;
   private secondStartedAt = -Infinity;
   private progressThisSecond = 0;
@@ -48,17 +62,24 @@ export class Execution {
   }
 }
 
-export interface CallContext {
+export interface CallContext extends Story {
   readonly signal: AbortSignal;
   readonly progress: (update?: unknown) => void;
+  readonly display: (text: unknown) => void;
+  readonly pin: (text: unknown) => void;
 }
 
 /** The second argument of `execute`. */
-export function contextOf(execution: Execution): CallContext {
+export function contextOf(execution: Execution, story: Story | undefined): CallContext {
+  execution.state = story?.state;
   return {
     get signal() {
       return execution.signal;
     },
     progress: (update) => execution.progress(update),
+    context: story?.context ?? {},
+    state: execution.state,
+    display: (text) => void (execution.display = asText(text, 'display')),
+    pin: (text) => void (execution.pin = asText(text, 'pin')),
   };
 }

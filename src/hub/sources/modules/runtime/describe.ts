@@ -38,8 +38,10 @@ export function describe(tool: ToolExports, limits: Limits): Description {
   ) {
     refuse('INVALID_HANDLER', `Make its "timeoutMs" a whole number from 1 to ${MAX_TIMER_MS}.`);
   }
+  const stateful = tool.stateful ?? false;
+  if (typeof stateful !== 'boolean') refuse('INVALID_HANDLER', 'Make its "stateful" true, or leave it out.');
   const schema = schemaAsJson(tool.schema);
   const problem = toolNameProblem(name) ?? schemaProblem(schema, limits);
   if (problem) refuse(problem.code, problem.message);
-  return { name, description, schemaText: schema.text(), timeoutMs };
+  return { name, description, schemaText: schema.text(), timeoutMs, stateful: stateful || undefined };
 }

@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { HubError, type ErrorCode } from '../../../../protocol/errors.js';
 import type { Limits } from '../../../../protocol/limits.js';
 import { Report, type UncaughtError } from '../frames.js';
-import { contextOf, Execution } from './call-context.js';
+import { contextOf, Execution, type Story } from './call-context.js';
 import { errorText } from './error-text.js';
 import { parseExactly, stringifyExactly } from './exact-json.js';
 import type { ToolExports } from './load.js';
@@ -12,6 +12,8 @@ import { flush, report } from './reports.js';
 export class Executor {
   private served: { readonly tool: ToolExports; readonly limits: Limits } | undefined;
   private readonly queued = new Map<number, Buffer>();
+  /** For the queued calls that have one. */
+  private readonly stories = new Map<number, Buffer>();
   private readonly running = new Map<number, Execution>();
   /** Tells whose timer or listener it was that threw. */
   private readonly current = new AsyncLocalStorage<Execution>();
@@ -22,6 +24,10 @@ export class Executor {
     this.drainSoon();
   }
 
+  expectStory(id: number, story: Buffer): void {
+    this.stories.set(id, story);
+  }
+
   enqueue(id: number, args: Buffer): void {
     this.queued.set(id, args);
     this.drainSoon();
@@ -30,6 +36,7 @@ export class Executor {
   abort(id: number): void {
     const execution = this.running.get(id);
     if (this.queued.delete(id)) report(Report.finishedAborted, id);
+    this.stories.delete(id);
     this.running.delete(id);
     if (execution) this.current.run(execution, () => execution.abort());
   }
@@ -68,7 +75,8 @@ export class Executor {
     const fail = (error: unknown): void =>
       this.fail(execution, errorText(error), error instanceof HubError ? error.code : undefined);
     try {
-      const value = this.served!.tool.execute(parseExactly(args), contextOf(execution));
+      const context = contextOf(execution, this.takeStory(execution.id));
+      const value = this.served!.tool.execute(parseExactly(args), context);
       if (typeof (value as PromiseLike<unknown> | null)?.then !== 'function') this.complete(execution, value);
       else Promise.resolve(value).then((result) => this.complete(execution, result), fail);
     } catch (error) {
@@ -76,16 +84,30 @@ export class Executor {
     }
   }
 
+  private takeStory(id: number): Story | undefined {
+    const story = this.stories.get(id);
+    if (!story) return undefined;
+    this.stories.delete(id);
+    return parseExactly(story) as Story;
+  }
+
   private complete(execution: Execution, result: unknown): void {
     const { maxMessageBytes } = this.served!.limits;
+    const { state, display, pin } = execution;
+    let part = 'result';
     let body: string;
     try {
-      body = `{"result":${stringifyExactly(result)}}`;
+      body = `{"result":${stringifyExactly(result)}`;
+      part = 'state';
+      body +=
+        (state ?? display ?? pin) === undefined
+          ? '}'
+          : `,${stringifyExactly({ state, display, pin }).slice(1)}`;
     } catch (error) {
-      const remedy = 'Return only text, numbers, true, false, null, arrays and plain objects.';
+      const remedy = `${part === 'state' ? 'Keep' : 'Return'} only text, numbers, true, false, null, arrays and plain objects.`;
       return this.fail(
         execution,
-        `The tool's result cannot be sent as JSON (${errorText(error)}). ${remedy}`,
+        `The tool's ${part} cannot be sent as JSON (${errorText(error)}). ${remedy}`,
       );
     }
     const bytes = Buffer.byteLength(body);
