@@ -20,7 +20,7 @@ export interface ChatTools {
 
 /** Gives the hub's tools to models and scripts. */
 export function startChat(connection: HubConnection): ChatTools {
-  const toolSets = new ToolSets();
+  const toolSets = new ToolSets(connection.tools);
   const approvals = new Approvals();
   const preferences = new Preferences();
   const modes = new Modes(preferences);

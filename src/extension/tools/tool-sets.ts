@@ -1,4 +1,5 @@
 import { Emitter } from '../../base/emitter.js';
+import type { ToolInfo } from '../../protocol/messages.js';
 import { t } from '../i18n/translate.js';
 import { context, onEvent, toast } from '../sillytavern/context.js';
 import { currentAvatar } from '../sillytavern/open-chat.js';
@@ -17,6 +18,9 @@ export type Scope =
   | { readonly kind: 'chat' };
 
 const NONE: Switches = { on: [], off: [] };
+
+/** These change how a story is told and cost tokens in each request, so they wait for a tick. */
+const OFF_UNTIL_TICKED = ['sheet', 'memory'];
 
 const settings = (): Settings => files().settings.data;
 
@@ -49,7 +53,7 @@ export class ToolSets {
   /** Also when another chat opens. */
   readonly changed: Emitter = new Emitter();
 
-  constructor() {
+  constructor(private readonly hubTools: ReadonlyMap<string, ToolInfo> = new Map()) {
     const announce = (): void => {
       updateCopyInChat(settings());
       this.changed.emit();
@@ -100,7 +104,14 @@ export class ToolSets {
     const isOnAtFirst = !settings().preferences[TOOLS_START_OFF];
     const inherited = scope.kind === 'chat' ? characterSwitches(currentAvatar()) : NONE;
     const states = overlay([settings().global, inherited, switchesOf(scope)]);
-    return (name) => states.get(name) ?? isOnAtFirst;
+    return (name) => states.get(name) ?? (isOnAtFirst && !this.waitsForTick(name));
+  }
+
+  /** A user's own tool of such a name, which is not stateful, is on like any other. */
+  private waitsForTick(name: string): boolean {
+    if (!OFF_UNTIL_TICKED.includes(name)) return false;
+    const tool = this.hubTools.get(name);
+    return !tool || tool.stateful === true;
   }
 
   /** With `undefined`, the scope inherits these switches again. */
