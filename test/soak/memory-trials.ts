@@ -65,7 +65,7 @@ export const MEMORY_TRIALS: Record<string, Trial> = {
     outlastHolders(hub, limits, scope, 'a frame', 30),
 
   'maxTotalArgumentBytes: guests that send only a first fragment': (hub, limits, scope) =>
-    outlastHolders(hub, limits, scope, 'a fragment', 1),
+    outlastHolders(hub, limits, scope, 'a fragment', 5),
 
   'maxTotalArgumentBytes: refused clients that go on sending': (hub, limits, scope) =>
     outlastHolders(hub, limits, scope, 'refused', 5),

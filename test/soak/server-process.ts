@@ -7,11 +7,29 @@ import { MockCore, text, type Send } from '../support/servers/mock-core.js';
 import { work, type Job } from './work.js';
 
 const tools = [{ name: 'work', inputSchema: { type: 'object' } }];
-const core = new MockCore({ tools, capabilities: { tools: {} } }, () => {});
-core.extraTools.work = (job: Job) =>
-  work(job).then(text, (error: Error) => ({ ...text(error.message), isError: true }));
+const core = new MockCore({ tools, capabilities: { tools: { listChanged: true } } }, () => {});
+const print = (message: object) =>
+  process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+const LIST_CHANGED = { method: 'notifications/tools/list_changed' };
+let stormEndsAt = 0;
 
-function handle(message: unknown, send: Send) {
+core.extraTools.work = (job: Job) => {
+  if (job.mischief === 'malformed ids') {
+    for (const id of [{ toString: 1 }, [], null, true, -0.5, '__proto__']) {
+      print({ id, result: {} });
+      print({ id, error: { code: id, message: id } });
+      print({ method: 'notifications/progress', params: { progressToken: id, progress: id } });
+    }
+  }
+  if (job.mischief === 'notice storm') {
+    stormEndsAt = Date.now() + 1000;
+    for (let count = 0; count < 1000; count++) print(LIST_CHANGED);
+  }
+  return work(job).then(text, (error: Error) => ({ ...text(error.message), isError: true }));
+};
+
+function handle(message: any, send: Send) {
+  if (message.method === 'tools/list' && Date.now() < stormEndsAt) print(LIST_CHANGED);
   core.received.length = 0;
   void core.handle(message, send);
 }
@@ -31,7 +49,5 @@ if (process.env.PORT) {
   server.listen(Number(process.env.PORT), '127.0.0.1');
 } else {
   appendFileSync(process.env.PIDS!, `${process.pid}\n`);
-  createInterface({ input: process.stdin }).on('line', (line) =>
-    handle(JSON.parse(line), (reply) => process.stdout.write(`${JSON.stringify(reply)}\n`)),
-  );
+  createInterface({ input: process.stdin }).on('line', (line) => handle(JSON.parse(line), print));
 }

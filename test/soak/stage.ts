@@ -74,7 +74,13 @@ export class Stage {
 
   writeModule() {
     const notePid = 'require("fs").appendFileSync("../module.pids", process.pid + "\\n");';
-    writeFiles(this.home, { 'tools/module.js': moduleSource(TOOLS.module, work.toString(), notePid) });
+    const strayTimer = `setInterval(() => {
+      const text = globalThis.strayText;
+      globalThis.strayText = undefined;
+      if (text) throw new Error(text);
+    }, 20).unref();`;
+    const source = moduleSource(TOOLS.module, work.toString(), notePid + strayTimer);
+    writeFiles(this.home, { 'tools/module.js': source });
   }
 
   async connectProvider() {

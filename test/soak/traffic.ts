@@ -65,10 +65,10 @@ export class Traffic {
     this.harm[source]++;
   }
 
-  async call(door: Door, source: Source, plan: Job['plan']) {
+  async call(door: Door, source: Source, plan: Job['plan'], mischief?: Job['mischief']) {
     const size = this.random(1000);
     const padding = size === 0 ? PADDINGS[1]! : size < 50 ? PADDINGS[0]! : '';
-    const job = { key: `call-${++this.ledger.calls}`, plan, padding };
+    const job = { key: `call-${++this.ledger.calls}`, plan, padding, mischief };
     const client = this.clients.get(door)!;
     const harmBefore = this.harm[source];
     const ending = await client.call(TOOLS[source], job);
