@@ -131,40 +131,46 @@ await t.test('the last round is explained to the user and the model', async (t) 
   t.equal(model.toolResults.at(-1), 'You rolled 4');
 });
 
-await t.test('another extension keeps its tool', async (t) => {
-  await tab.inTavern((context) =>
-    context.registerFunctionTool({ name: 'roll', parameters: { type: 'object' }, action: () => 'theirs' }),
-  );
-  await converse('Roll', { name: 'roll' });
-  t.strictSame(model.toolResults, ['theirs']);
-  fits(t, await toast('Another extension').innerText(), containing('roll'));
-  await tab.inTavern((context) => context.unregisterFunctionTool('roll'));
-  await converse('Roll', { name: 'roll' });
+await t.test("another extension's tools run in the same reply, and keep their names", async (t) => {
+  await tab.inTavern((context) => {
+    const parameters = { type: 'object', properties: { sides: { type: 'integer' } } };
+    context.registerFunctionTool({ name: 'roll', parameters, action: (args: object) => args });
+  });
+  await converse('Roll', [{ name: 'roll', args: { sides: '6' } }, { name: 'hub_roll' }]);
+  t.strictSame(model.toolResults, ['{"sides":6}', 'You rolled 4']);
+  t.equal((await stage.messages()).length, 3);
+
+  await stage.connect('taught', true);
+  await converse('Function calling is off', { name: 'roll' });
   t.equal(model.toolResults.at(-1), 'You rolled 4');
+  await stage.connect('native', true);
+
+  await switchOff('roll', '3d.view');
+  await converse("SillyTavern's own loop", { name: 'roll' });
+  t.strictSame(model.offeredTools, ['roll']);
+  t.equal(await page.locator('#chat .toolCall').count(), 1, 'with no tool of the hub on, nothing is changed');
+  await tab.inTavern((context) => context.unregisterFunctionTool('roll'));
+  await switchOff();
 });
 
-await t.test('of 1,000 tools, 128 are sent, or as many as leave room for the message', async (t) => {
+await t.test('of 1,000 tools, each can be found and called in a small context', async (t) => {
   const crowd = await stage.hub.member([]);
   const names = Array.from({ length: 1000 }, (_, index) => `tool_${1000 + index}`);
   const description = 'Looks up one kind of thing and tells what it found there.';
   const replies = await Promise.all(names.map((name) => crowd.provide(name, undefined, { description })));
   await stage.untilKnown('tool_1999', replies.at(-1)!.data.revision);
-  await eventually(() => tab.inTavern(({ ToolManager }) => ToolManager.tools.length === 128));
+  await provideAllowed('weather', () => 'Rain', { description: '查询天气预报' });
 
-  const warning = toast('no longer fit').innerText();
-  await converse('A small context', { name: 'roll' });
-  t.ok(model.requests.every(({ tools }) => tools.length > 20 && tools.length < 128));
-  t.ok(stage.wasAsked('A small context'));
-  t.strictSame(model.toolResults, ['You rolled 4']);
-  t.match(await warning, /tool_1\d+/);
-  t.equal(await toast('Mandatory prompts').count(), 0);
-
-  await stage.newChat();
-  await tab.setCompletionSettings({ openai_max_context: 128_000 });
-  await converse('A large context');
-  t.equal(model.offeredTools.length, 128);
-  t.match(await toast('at most 128').innerText(), /\(874\): tool_1126/);
+  await converse('A small context', { name: 'find_tools', args: { query: '天气' } }, { name: 'weather' });
+  const offered = model.requests.map(({ tools }) => tools.map((tool: any) => tool.function.name));
+  t.strictSame(
+    offered.map((list) => list.includes('weather')),
+    [false, true, true],
+  );
+  t.ok(offered.every((list) => list.length < 128) && stage.wasAsked('A small context'));
+  fits(t, model.toolResults, [/weather/, 'Rain']);
   crowd.socket.close();
+  await provider.request('unregister_tool', { name: 'weather' });
   await eventually(() => tab.inTavern(({ ToolManager }) => ToolManager.tools.length === 2));
 });
 
@@ -182,6 +188,6 @@ await t.test('in a group, each speaker has their own tools', async (t) => {
   await converse('Both roll', { name: 'roll' }, 'First done', { name: 'roll' });
   const hadRoll = model.requests.map(({ tools }) => tools.some((tool: any) => tool.function.name === 'roll'));
   t.strictSame(hadRoll, [true, true, false, false]);
-  fits(t, model.toolResults, ['You rolled 4', /switched off/]);
+  fits(t, model.toolResults, [/switched off/]);
   t.strictSame(tab.errors, []);
 });

@@ -54,8 +54,9 @@ await t.test('from install to a tool call: the code, then one button', async (t)
   await stopsShowing(panel, 'That code is wrong');
   await page.keyboard.press('Enter');
   await shows(panel, 'Connected · 1 client');
+  await shows(panel, 'The model is taught its tools in the prompt');
   await press(panel, 'Turn on function calling');
-  await panel.locator('.mcp-hub-notice').waitFor({ state: 'hidden' });
+  await shows(panel, 'The model calls tools natively');
 
   model.script({ name: 'roll_dice', args: { notation: '1d1+41' } }, 'Rolled.');
   await tab.startTurn('Roll for me.');
@@ -94,18 +95,18 @@ await t.test('the client count is live', async (t) => {
   await t.resolves(shows(panel, 'Connected · 1 client'));
 });
 
-await t.test("each of SillyTavern's settings that stops tools is named", async (t) => {
+await t.test("each of SillyTavern's settings that stops native calls is named", async (t) => {
   const change = (selector: string, value: string) =>
     page.evaluate(`void $('${selector}').val('${value}').trigger('input').trigger('change')`);
   for (const [selector, bad, good, line] of [
-    ['#custom_prompt_post_processing', 'strict', '', 'Prompt Post-Processing removes tools'],
+    ['#custom_prompt_post_processing', 'strict', '', 'set Prompt Post-Processing to None'],
     ['#n_openai', '2', '1', 'Multiple swipes per generation'],
-    ['#main_api', 'textgenerationwebui', 'openai', 'Text Completion cannot call tools'],
+    ['#main_api', 'textgenerationwebui', 'openai', 'This connection has no native calls'],
   ] as const) {
     await change(selector, bad);
     await t.resolves(shows(panel, line), line);
     await change(selector, good);
-    await panel.locator('.mcp-hub-notice').waitFor({ state: 'hidden' });
+    await shows(panel, 'The model calls tools natively');
   }
 });
 

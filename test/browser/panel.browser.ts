@@ -40,7 +40,7 @@ async function offeredTools() {
 }
 
 await t.test('tools show their token cost and schema, and can be searched', async (t) => {
-  await shows(panel, /2 of 2 on · \d+ tokens a message/);
+  await shows(panel, /^2 of \d on$/);
   const dice = await openTool(panel, 'roll_dice');
   await shows(dice, /^\d+ tokens$/);
   await dice.getByText('Schema').click();
@@ -256,7 +256,6 @@ await t.test('1,000 tools and a flood of calls make few rows, and leave typing a
   for (let n = 0; n < 1000; n++) provider.send('register_tool', { name: `bulk_${n}`, schema: {} });
   await provider.provide('echo', (args) => args);
   await shows(panel, /1006 of 1006 on/);
-  await shows(panel, /Left out of the last message \(878\)/);
   t.ok((await panel.locator('[data-tool]').count()) <= 100);
 
   await search.focus();

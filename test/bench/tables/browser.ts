@@ -11,7 +11,8 @@ import { scoped } from '../scope.js';
 import type { Line, Run, Table } from '../table.js';
 import { GROWTH_COLUMNS, growthLines } from './growth-line.js';
 
-const MOST_OFFERED = 128;
+/** With the search for the others. */
+const MOST_OFFERED = 127;
 /** SillyTavern ignores "Send" while it still saves the last turn, although it looks idle. */
 const SAVING_MS = 1000;
 const SETTINGS = { function_calling: true, max_context_unlocked: true, openai_max_context: 128_000 };
@@ -86,7 +87,7 @@ export const browser: Table = {
   title: 'In SillyTavern',
   method:
     'Elapsed time with 100 and with 1,000 tools, all switched on, in real SillyTavern in Chromium. The context ' +
-    'is 128,000 tokens; a prompt carries at most 128 tools.',
+    'is 128,000 tokens; a prompt carries at most 127 tools.',
   columns: GROWTH_COLUMNS,
   rows: { tools: inSillyTavern },
 };

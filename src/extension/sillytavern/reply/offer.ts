@@ -46,7 +46,7 @@ export class Offer {
 
   constructor(
     tools: readonly ToolInfo[],
-    others: readonly Definition[],
+    private readonly others: readonly Definition[],
     choices: { isOn(name: string): boolean; isAlwaysInView(name: string): boolean },
   ) {
     this.candidates = others.map((other) => ({ ...other, isAlwaysInView: true, definition: () => other }));
@@ -79,8 +79,8 @@ export class Offer {
     return this.hubTools.get(name) ?? this.hubTools.get(this.meanings.get(name)!);
   }
 
-  isOthers(name: string): boolean {
-    return this.meanings.get(name) === name && !this.hubTools.has(name);
+  othersTool(name: string): Definition | undefined {
+    return this.others.find((tool) => tool.name === name);
   }
 
   /** The search lists a server's tools by their short names, so those count too where only one tool has them. */

@@ -1,4 +1,5 @@
 // Runs a reply's calls, whoever has the tool: the hub, another extension, or this one.
+import { argumentsToSend } from '../../model/arguments.js';
 import { messageOf } from '../../../base/errors.js';
 import { isObject, parseJson } from '../../../base/json/values.js';
 import type { ToolInfo } from '../../../protocol/messages.js';
@@ -8,8 +9,8 @@ import type { Conversation } from '../../reply/conversation.js';
 import { failed, type ToolResult, type Tools } from '../../reply/loop.js';
 import { Pager, READ_MORE } from '../../reply/pager.js';
 import { ToolSearch } from '../../reply/search.js';
-import { FIND_TOOLS } from '../../reply/selection.js';
-import type { Call } from '../../reply/transcript.js';
+import { FIND_TOOLS, type Candidate } from '../../reply/selection.js';
+import type { Call, Definition } from '../../reply/transcript.js';
 import { serverOf } from '../../tools/naming.js';
 import { Denied, progressText, type Runner } from '../../tools/runner.js';
 import { STOPPED, unlessStopped } from '../../tools/stopping.js';
@@ -25,11 +26,22 @@ const MOST_WARMED_BY_A_SEARCH = 1;
 
 const done = (result: string): ToolResult => ({ status: 'done', result });
 
+let lastSearch: { tools: readonly Candidate[]; search: ToolSearch } | undefined;
+
+/** Indexing is slow for thousands of tools, so the index serves until they change. */
+function searchOf(tools: readonly Candidate[]): ToolSearch {
+  const isSame = ({ name, parameters }: Candidate, index: number): boolean =>
+    name === tools[index]!.name && parameters === tools[index]!.parameters;
+  if (lastSearch?.tools.length !== tools.length || !lastSearch.tools.every(isSame)) {
+    lastSearch = { tools, search: new ToolSearch(tools) };
+  }
+  return lastSearch.search;
+}
+
 export class Toolbox implements Tools {
   readonly pager = new Pager();
   /** Set before the first request, and again if native calls are refused. */
   conversation!: Conversation;
-  private search: ToolSearch | undefined;
   private readonly warmed = new Set<string>();
 
   constructor(
@@ -68,7 +80,8 @@ export class Toolbox implements Tools {
 
   private dispatch(call: Call, signal: AbortSignal): Promise<ToolResult> {
     if (call.name === FIND_TOOLS) return this.find(call);
-    if (this.offer.isOthers(call.name)) return this.runOthers(call);
+    const others = this.offer.othersTool(call.name);
+    if (others) return this.runOthers(others, call);
     const tool = this.offer.hubTool(call.name);
     if (tool) return this.runHubTool(tool, call, signal);
     const hasSearch = this.conversation.selection.definitions.some(({ name }) => name === FIND_TOOLS);
@@ -85,9 +98,9 @@ export class Toolbox implements Tools {
     return { ...done(text), media, images };
   }
 
-  private async runOthers({ name, args }: Call): Promise<ToolResult> {
+  private async runOthers({ name, parameters }: Definition, { args }: Call): Promise<ToolResult> {
     const { ToolManager } = context();
-    const result = await ToolManager.invokeFunctionTool(name, args);
+    const result = await ToolManager.invokeFunctionTool(name, argumentsToSend(args, parameters));
     const outcome = result instanceof Error ? failed(String(result)) : done(result || '(No content.)');
     return { ...outcome, endsReply: ToolManager.isStealthTool(name) };
   }
@@ -95,7 +108,7 @@ export class Toolbox implements Tools {
   private async find({ args }: Call): Promise<ToolResult> {
     const given = parseJson(args);
     const query = [isObject(given) ? Object.values(given) : given].flat(2).join(' ');
-    const names = (this.search ??= new ToolSearch(this.offer.candidates)).find(query, MOST_FOUND);
+    const names = searchOf(this.offer.candidates).find(query, MOST_FOUND);
     if (names.length === 0) return done('No tool fits these words. Try others, or a name from the list.');
     const { selection, dialect } = this.conversation;
     const definitions = await selection.bringIntoView(names);
