@@ -10,7 +10,7 @@ export interface TokenOptions extends HomeOptions {
 }
 
 /** Fails if a running hub has another token. One that reads the file takes up a new token at once. */
-async function presentToken(options: HomeOptions): Promise<void> {
+async function checkToken(options: HomeOptions): Promise<void> {
   try {
     await ifHubRuns(options, () => Promise.resolve());
   } catch (error) {
@@ -34,6 +34,6 @@ export async function token(options: TokenOptions): Promise<void> {
     await prepareHome(home);
     current = writeNewToken(home);
   }
-  await presentToken(options);
+  await checkToken(options);
   print(current);
 }

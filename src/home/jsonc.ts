@@ -2,7 +2,7 @@ import { createScanner, parseTree, printParseErrorCode, type Node, type ParseErr
 import { HubError } from '../protocol/errors.js';
 
 export interface Source {
-  /** What errors call it. */
+  /** How error messages name the text, such as by its path. */
   readonly name: string;
   readonly text: string;
   /** How many characters at the start the user did not write. */

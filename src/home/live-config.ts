@@ -10,7 +10,7 @@ import { resolveSettings, type Overrides, type Settings } from './settings.js';
 
 /** The running hub's view of `config.json`: the last version that was valid. */
 export class LiveConfig {
-  /** Carries the settings from before the change. */
+  /** Listeners get the settings from before the change. */
   readonly changed: Emitter<Settings> = new Emitter();
   file: Config;
   settings: Settings;

@@ -6,9 +6,9 @@ import { locateHome, type Home } from '../home/home.js';
 
 export interface Placement {
   readonly home: Home;
-  /** The hub's variables. */
+  /** The environment to start the hub with. */
   readonly env: NodeJS.ProcessEnv;
-  /** What to tell the user about it. */
+  /** Lines for the console, on where the hub keeps its files and how to run its commands. */
   readonly notes: readonly string[];
 }
 

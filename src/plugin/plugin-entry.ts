@@ -6,7 +6,7 @@ import { placeHub } from './home.js';
 import { HubChild } from './hub-child.js';
 import { relay } from './relay.js';
 
-/** Ctrl+C reaches the hub itself, which may be gone just before SillyTavern tells the plugin to stop. */
+/** Ctrl+C can end the hub just before SillyTavern stops the plugin. Waiting this long tells that from a crash. */
 const STOP_NOTICE_MS = 500;
 const FIRST_RETRY_MS = 1000;
 const LAST_RETRY_MS = 30_000;
@@ -18,7 +18,7 @@ const OTHER_HUB_GONE =
 
 /** Keeps a hub running for as long as SillyTavern does. bin/plugin.js gives it its routes. */
 export class Plugin {
-  /** Resolves when the first try has ended, well or not. */
+  /** Resolves once the hub listens, or its first start has failed. */
   readonly started: Promise<void>;
   private readonly placement = placeHub();
   private readonly home = this.placement.home;

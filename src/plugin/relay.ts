@@ -46,7 +46,7 @@ function join(client: Socket, hub: Socket): void {
   client.removeAllListeners('data');
   client.setTimeout(0);
   hub.setTimeout(0);
-  // On an error, pipeline closes both sides, which tells all who need to know.
+  // On an error, pipeline closes both sides, so there is nothing left to do.
   pipeline(client, hub, () => {});
   pipeline(hub, client, () => {});
 }

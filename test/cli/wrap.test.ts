@@ -1,5 +1,5 @@
 import t from 'tap';
-import { indented } from '../../src/cli/wrap.js';
+import { indented } from '../../src/cli/output.js';
 
 await t.test('text is broken between words, but never within a URL or a command', async (t) => {
   t.equal(indented('one two three\n   four', 2, 10), '  one two\n  three\n     four');

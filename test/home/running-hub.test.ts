@@ -1,13 +1,15 @@
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import t from 'tap';
+import { packagePath } from '../../src/base/package.js';
 import { locateHome } from '../../src/home/home.js';
 import { HomeLock } from '../../src/home/running-hub.js';
 import { startHost } from '../plugin/support/host.js';
 import { containing, fits } from '../support/fits.js';
 import { Command, run, startHub, temporaryFolder, type Scope } from '../support/hub.js';
+import { writeFiles } from '../support/modules.js';
 import { freePort } from '../support/ports.js';
 import { eventually } from '../support/wait.js';
 
@@ -51,6 +53,18 @@ for (const [what, name] of Object.entries(FOLDERS)) {
     );
   });
 }
+
+await t.test('a home that version 0.1.0 left when it was killed opens as it is', async (t) => {
+  const home = temporaryFolder(t);
+  const files = JSON.parse(readFileSync(packagePath('test/home/fixtures/killed-home-0.1.0.json'), 'utf8'));
+  writeFiles(home, files);
+  fits(t, await run(['status', '--home', home]), { status: 1, stderr: /not running \(its home folder/ });
+  const hub = await startHub(t, { home });
+  fits(t, JSON.parse((await hub.cli(['server', 'list', '--json'])).stdout), [
+    { name: 'notes', state: 'disabled' },
+  ]);
+  for (const name of ['config.json', 'token']) t.equal(readFileSync(join(home, name), 'utf8'), files[name]);
+});
 
 await t.test('of starts at the same moment, one wins and the rest name it', async (t) => {
   const home = locateHome(temporaryFolder(t));

@@ -10,13 +10,11 @@ import { EXIT_FAILED, EXIT_USAGE } from '../command-error.js';
 import { ifHubRuns } from '../connect.js';
 import { checkStart } from '../embedded/try-listening.js';
 import type { LocalOptions } from '../options.js';
-import { counted, print, printJson } from '../output.js';
+import { counted, indented, print, printJson } from '../output.js';
 import { reportWithoutHub } from '../server/configured.js';
 import { headlineOf, remarksOn, type ServerReport } from '../server/report.js';
 import { serversOf } from '../server/wait.js';
-import { indented } from '../wrap.js';
-import type { Finding } from './finding.js';
-import { checkFiles, checkRunningHub, NODE_FINDING } from './system-checks.js';
+import { checkFiles, checkRunningHub, NODE_FINDING, type Finding } from './system-checks.js';
 
 const LABEL_WIDTH = 9;
 

@@ -5,7 +5,14 @@ import type { Home } from '../../home/home.js';
 import type { Config } from '../../home/schema.js';
 import type { Settings } from '../../home/settings.js';
 import type { HubStatus } from '../../protocol/messages.js';
-import type { Finding } from './finding.js';
+
+export interface Finding {
+  readonly check: 'node' | 'config' | 'files' | 'hub' | 'engine' | 'port' | 'server';
+  readonly verdict: 'ok' | 'note' | 'problem';
+  readonly summary: string;
+  /** The cause, and how to mend it. */
+  readonly details?: readonly string[];
+}
 
 /** bin/mcp-hub.js has refused one that is too old. */
 export const NODE_FINDING: Finding = {

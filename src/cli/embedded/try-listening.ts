@@ -6,8 +6,7 @@ import { chooseEngine } from '../../hub/net/choose-engine.js';
 import type { Engine, Routes } from '../../hub/net/engine.js';
 import { Listener } from '../../hub/net/listener.js';
 import { CloseCode } from '../../protocol/errors.js';
-import type { Finding } from '../doctor/finding.js';
-import { engineFinding } from '../doctor/system-checks.js';
+import { engineFinding, type Finding } from '../doctor/system-checks.js';
 
 const NO_ROUTES: Routes = {
   upgrade: () => ({

@@ -5,7 +5,7 @@ import { CommandError } from '../command-error.js';
 import { print, printJson } from '../output.js';
 import { configuredServer } from './configured.js';
 import { newEntry, type AddOptions } from './entry-from-words.js';
-import { outcomeFor } from './outcome.js';
+import { outcomeFor } from './wait.js';
 import { printReport, serverCommand, START_THE_HUB } from './report.js';
 
 export async function add(name: string, words: readonly string[], options: AddOptions): Promise<void> {

@@ -10,7 +10,7 @@ import { parsePastedServers, type PastedServers } from '../../home/servers/paste
 import { CommandError, EXIT_FAILED, EXIT_USAGE } from '../command-error.js';
 import type { LocalOptions } from '../options.js';
 import { counted, print, printJson } from '../output.js';
-import { outcomeFor } from './outcome.js';
+import { outcomeFor } from './wait.js';
 import { outsideProject } from './project.js';
 import { printServerTable, START_THE_HUB } from './report.js';
 

@@ -5,9 +5,8 @@ import { EXIT_FAILED } from '../command-error.js';
 import { ifHubRuns, withHub } from '../connect.js';
 import type { ClientOptions, LocalOptions } from '../options.js';
 import { print, printJson } from '../output.js';
-import { outcomeFor } from './outcome.js';
+import { outcomeFor, serversOf, whenStarted } from './wait.js';
 import { isUsable, printReport, serverCommand, type ServerReport } from './report.js';
-import { serversOf, whenStarted } from './wait.js';
 
 async function setEnabled(name: string, enabled: boolean, options: LocalOptions): Promise<void> {
   const home = locateHome(options.home);

@@ -3,13 +3,12 @@ import { shellWord } from '../../base/platform/shell-word.js';
 import { escapeToOneLine } from '../../base/text/escape-controls.js';
 import type { ServerState, ServerStatus, ToolInfo } from '../../protocol/messages.js';
 import type { HomeOptions, LocalOptions } from '../options.js';
-import { counted, print, printJson, printTable } from '../output.js';
-import { indented } from '../wrap.js';
+import { counted, indented, print, printJson, printTable } from '../output.js';
 
 export type ToolSummary = Pick<ToolInfo, 'name' | 'description' | 'source'>;
 
 export interface ServerReport extends Omit<ServerStatus, 'state'> {
-  /** `stopped`: nothing is known to be wrong, but no hub runs. */
+  /** Adds the state `stopped`, for a server that looks fine while no hub runs. */
   readonly state: ServerState | 'stopped';
   readonly tools?: readonly ToolSummary[];
 }

@@ -1,9 +1,13 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import yoctoSpinner from 'yocto-spinner';
 import { escapeToOneLine } from '../../base/text/escape-controls.js';
+import type { Home } from '../../home/home.js';
 import type { HubClient } from '../../protocol/hub-client.js';
 import type { ServerStatus } from '../../protocol/messages.js';
 import { CommandError } from '../command-error.js';
+import { ifHubRuns } from '../connect.js';
+import type { LocalOptions } from '../options.js';
+import { configuredServers, reportWithoutHub } from './configured.js';
 import { isUsable, type ServerReport, type ToolSummary } from './report.js';
 
 /** Servers that run, in a hub or in this process. */
@@ -20,7 +24,7 @@ export const serversOf = (client: HubClient): RunningServers => ({
   tools: async () => (await client.request('list_tools', {})).tools,
 });
 
-export async function statusesOf(servers: RunningServers, names: readonly string[]): Promise<ServerStatus[]> {
+async function statusesOf(servers: RunningServers, names: readonly string[]): Promise<ServerStatus[]> {
   const byName = new Map((await servers.list()).map((status) => [status.name, status]));
   return names.map((name) => {
     if (byName.has(name)) return byName.get(name)!;
@@ -65,4 +69,24 @@ function withTools(statuses: readonly ServerStatus[], tools: readonly ToolSummar
       .filter(({ source }) => isUsable(status) && source === `server:${status.name}`)
       .map(({ name, description, source }) => ({ name, description, source })),
   }));
+}
+
+interface Outcome {
+  readonly isHubRunning: boolean;
+  readonly reports: ServerReport[];
+}
+
+/** What has become of servers after an edit. A hub reads config.json before it lists them. */
+export async function outcomeFor(
+  names: readonly string[],
+  home: Home,
+  options: LocalOptions,
+): Promise<Outcome> {
+  const inHub = await ifHubRuns<ServerReport[]>(options, (client) =>
+    (options.wait === false ? statusesOf : whenStarted)(serversOf(client), names),
+  );
+  if (inHub) return { isHubRunning: true, reports: inHub };
+  const wanted = new Set(names);
+  const entries = configuredServers(home).filter(({ name }) => wanted.has(name));
+  return { isHubRunning: false, reports: entries.map((entry) => reportWithoutHub(entry, home)) };
 }
