@@ -39,11 +39,16 @@ export function placeAfter(story: string): Place {
   return { at: before.length, after: before.slice(-ANCHOR_LENGTH).replace(/^\p{Cs}/u, '') };
 }
 
+const kept = (echo: Echo | undefined): Echo | undefined =>
+  echo && Object.keys(echo.fields).length > 0 ? { model: echo.model, fields: echo.fields } : undefined;
+
 /** The rounds that had calls, each with its place in the joined story. */
 export function storeRounds(start: string, rounds: readonly Round[]): StoredRound[] {
   const stories = rounds.map(({ story }) => story);
   return rounds.flatMap(({ calls, echo }, index) =>
-    calls.length > 0 ? [{ ...placeAfter(joinStories(start, stories.slice(0, index + 1))), calls, echo }] : [],
+    calls.length > 0
+      ? [{ ...placeAfter(joinStories(start, stories.slice(0, index + 1))), calls, echo: kept(echo) }]
+      : [],
   );
 }
 
@@ -108,7 +113,7 @@ export function readRecord(record: unknown): StoredRound[] {
       at: typeof at === 'number' ? at : 0,
       after: textOf(after).slice(-ANCHOR_LENGTH),
       calls: listOf(calls).filter(isObject).map(readCall),
-      echo: isEcho(echo) ? echo : undefined,
+      echo: isEcho(echo) ? kept(echo) : undefined,
     }))
     .filter(({ calls }) => calls.length > 0);
 }
