@@ -124,6 +124,7 @@ export interface Context {
   powerUserSettings: {
     pin_examples: boolean;
     collapse_newlines: boolean;
+    smooth_streaming: boolean;
     token_padding: number;
     instruct: Record<string, unknown>;
     reasoning: { auto_parse: boolean; prefix: string; suffix: string };

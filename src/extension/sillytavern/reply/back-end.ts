@@ -2,12 +2,13 @@
 import { isObject, parseJson, type JsonObject } from '../../../base/json/values.js';
 import { listOf } from '../../model/json-value.js';
 import type { Chunk, Request } from '../../reply/conversation.js';
+import { googleSearchBody } from '../../reply/native/google-search.js';
 import type { Provider } from '../../reply/native/provider.js';
 import { nativeBody } from '../../reply/native/write.js';
 import { textOf } from '../../reply/pieces.js';
 import { callGrammar, callSchema } from '../../reply/text/constrain.js';
 import { context } from '../context.js';
-import { modules, type StreamState } from './modules.js';
+import { modules, type EventParser, type StreamState } from './modules.js';
 
 /** Where SillyTavern sends a prompt, for each kind of back end. */
 export const GENERATE_ROUTE = /^\/api\/(backends\/[\w-]+\/generate|novelai\/generate|horde\/generate-text)$/;
@@ -49,6 +50,26 @@ export class Refusal extends Error {
   ) {
     super(causeOf(parseJson(body)) ?? (response.statusText || `HTTP ${response.status}`));
   }
+}
+
+async function wholeAnswer(response: Response): Promise<string> {
+  const json = await response.text();
+  if (!response.ok || (parseJson(json) as StreamEvent | undefined)?.error) throw new Refusal(json, response);
+  return json;
+}
+
+async function* eventsOf(body: ReadableStream<Uint8Array>, parser: EventParser): AsyncIterable<string> {
+  const reader = body.pipeThrough(parser).getReader();
+  for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value.data;
+}
+
+/** Smooth streaming repeats an event for each of its letters, with any call or signature that it holds. */
+function smoothed(json: string): AsyncIterable<string> | string[] {
+  if (!context().powerUserSettings.smooth_streaming) return [json];
+  return eventsOf(
+    new Blob([`${json.replace(/^/gm, 'data: ')}\n\n`]).stream(),
+    modules.getEventSourceStream(),
+  );
 }
 
 function chatLogprobs({ choices }: StreamEvent): object[] {
@@ -105,23 +126,28 @@ export class BackEnd {
     signal.addEventListener('abort', stop);
     try {
       signal.throwIfAborted();
-      const headers = context().getRequestHeaders();
-      const options = { method: 'POST', headers, body: JSON.stringify(body), signal: unwanted.signal };
-      const response = await fetch(this.route, options);
+      const response = await this.post(body, unwanted.signal);
       if (response.ok && this.isStreamed) {
         await this.onAccepted();
         yield* this.readStream(response);
         return;
       }
-      const json = await response.text();
-      if (!response.ok || (parseJson(json) as StreamEvent | undefined)?.error)
-        throw new Refusal(json, response);
-      yield this.readWhole(json);
+      yield this.readWhole(await wholeAnswer(response));
     } finally {
       signal.removeEventListener('abort', stop);
       // SillyTavern's server then stops the model, which may be making up a result.
       unwanted.abort();
     }
+  }
+
+  async searchGoogle(args: string, signal: AbortSignal): Promise<string> {
+    const response = await this.post(googleSearchBody(this.template, args), signal);
+    return context().extractMessageFromData(JSON.parse(await wholeAnswer(response))) ?? '';
+  }
+
+  private post(body: JsonObject, signal: AbortSignal): Promise<Response> {
+    const headers = context().getRequestHeaders();
+    return fetch(this.route, { method: 'POST', headers, body: JSON.stringify(body), signal });
   }
 
   private chatBody({ messages, definitions, isNative, calling, isFollowUp }: Request): JsonObject {
@@ -169,13 +195,14 @@ export class BackEnd {
   }
 
   private async *readStream(response: Response): AsyncIterable<Chunk> {
-    const reader = response.body!.pipeThrough(modules.getEventSourceStream()).getReader();
-    for (let next = await reader.read(); !next.done; next = await reader.read()) {
-      const json = next.value.data;
+    for await (const json of eventsOf(response.body!, new modules.EventSourceStream())) {
       if (json === '[DONE]') return;
-      const event = JSON.parse(json) as StreamEvent;
-      if (event.error) throw new Refusal(json, response);
-      yield { text: this.readEvent(event), json };
+      if ((JSON.parse(json) as StreamEvent).error) throw new Refusal(json, response);
+      let unread = json;
+      for await (const piece of smoothed(json)) {
+        yield { text: this.readEvent(JSON.parse(piece) as StreamEvent), json: unread };
+        unread = '{}';
+      }
     }
   }
 

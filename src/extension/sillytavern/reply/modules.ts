@@ -7,6 +7,8 @@ export interface StreamState {
   toolSignatures: Record<string, string>;
 }
 
+export type EventParser = ReadableWritablePair<{ data: string }, Uint8Array>;
+
 interface Modules {
   // script.js
   cleanUpMessage(options: {
@@ -22,7 +24,8 @@ interface Modules {
   getStreamingReply(event: unknown, state: StreamState): string;
   isImageInliningSupported(): boolean;
   // sse-stream.js
-  getEventSourceStream(): ReadableWritablePair<{ data: string }, Uint8Array>;
+  EventSourceStream: new () => EventParser;
+  getEventSourceStream(): EventParser;
   // textgen-settings.js, nai-settings.js
   parseTextgenLogprobs(token: string, logprobs: unknown): unknown;
   parseNovelAILogprobs(logprobs: unknown): unknown;
@@ -53,5 +56,9 @@ let loading: Promise<unknown> | undefined;
 /** The page has them all, so this fetches nothing. */
 export function loadModules(): Promise<unknown> {
   const paths = ['/script.js', ...NAMES.split(' ').map((name) => `/scripts/${name}.js`)];
-  return (loading ??= Promise.all(paths.map(async (path) => Object.assign(modules, await import(path)))));
+  const load = async (path: string): Promise<void> => {
+    const exported = await import(path);
+    Object.assign(modules, exported, path.includes('sse-stream') && { EventSourceStream: exported.default });
+  };
+  return (loading ??= Promise.all(paths.map(load)));
 }

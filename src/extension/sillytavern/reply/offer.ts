@@ -3,6 +3,7 @@ import type { ToolInfo } from '../../../protocol/messages.js';
 import { safeName } from '../../../protocol/safe-name.js';
 import { portableSchema } from '../../model/portable-schema.js';
 import { shortName } from '../../reply/catalog-summary.js';
+import { GOOGLE_SEARCH, wantsGoogleSearch } from '../../reply/native/google-search.js';
 import { READ_MORE } from '../../reply/pager.js';
 import { FIND_TOOLS, type Candidate } from '../../reply/selection.js';
 import type { Definition } from '../../reply/transcript.js';
@@ -26,12 +27,14 @@ function definitionOf(tool: ToolInfo, name = safeName(tool.name)): Definition {
 export const tokenCost = (tool: ToolInfo): Promise<number> =>
   context().getTokenCountAsync(JSON.stringify(definitionOf(tool)));
 
-/** Those that SillyTavern itself would send now. */
+/** Those that SillyTavern itself would send now, and the search that any tool makes it drop. */
 export async function otherExtensionsTools(): Promise<Definition[]> {
-  const { ToolManager } = context();
+  const { ToolManager, chatCompletionSettings } = context();
   const request: { tools?: FunctionTool[] } = {};
-  if (ToolManager.isToolCallingSupported()) await ToolManager.registerFunctionToolsOpenAI(request);
-  return (request.tools ?? []).map((tool) => tool.function);
+  if (!ToolManager.isToolCallingSupported()) return [];
+  await ToolManager.registerFunctionToolsOpenAI(request);
+  const search = wantsGoogleSearch({ ...chatCompletionSettings }) ? [GOOGLE_SEARCH] : [];
+  return [...(request.tools ?? []).map((tool) => tool.function), ...search];
 }
 
 const isServerTool = ({ source }: ToolInfo): number => Number(serverOf(source) !== undefined);

@@ -119,7 +119,7 @@ export class Replies {
     const { connection, runner, modes } = this.parts;
     const backEnd = new BackEnd(route, JSON.parse(options.body as string) as JsonObject);
     const format = promptFormat(backEnd, saidIn(history), limit, textParts);
-    const toolbox = (this.last = new Toolbox(offer, runner, connection));
+    const toolbox = (this.last = new Toolbox(offer, runner, connection, backEnd));
     return answerWithTools({ type, backEnd, format, offer, toolbox, modes, recent, signal: options.signal });
   }
 }

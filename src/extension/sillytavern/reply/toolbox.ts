@@ -7,6 +7,7 @@ import type { HubConnection } from '../../connection/hub-connection.js';
 import { renderResult } from '../../model/render-result.js';
 import type { Conversation } from '../../reply/conversation.js';
 import { failed, type ToolResult, type Tools } from '../../reply/loop.js';
+import { GOOGLE_SEARCH } from '../../reply/native/google-search.js';
 import { Pager, READ_MORE } from '../../reply/pager.js';
 import { ToolSearch } from '../../reply/search.js';
 import { FIND_TOOLS, type Candidate } from '../../reply/selection.js';
@@ -17,6 +18,7 @@ import { STOPPED, unlessStopped } from '../../tools/stopping.js';
 import { fullName } from '../../ui/tool-names.js';
 import { showProgress } from '../cards.js';
 import { context } from '../context.js';
+import type { BackEnd } from './back-end.js';
 import { keepMedia } from './media.js';
 import type { Offer } from './offer.js';
 
@@ -48,6 +50,7 @@ export class Toolbox implements Tools {
     private readonly offer: Offer,
     private readonly runner: Runner,
     private readonly connection: HubConnection,
+    private readonly backEnd: BackEnd,
   ) {}
 
   describe(name: string): ReturnType<Tools['describe']> {
@@ -81,6 +84,7 @@ export class Toolbox implements Tools {
   private dispatch(call: Call, signal: AbortSignal): Promise<ToolResult> {
     if (call.name === FIND_TOOLS) return this.find(call);
     const others = this.offer.othersTool(call.name);
+    if (others === GOOGLE_SEARCH) return this.backEnd.searchGoogle(call.args, signal).then(done);
     if (others) return this.runOthers(others, call);
     const tool = this.offer.hubTool(call.name);
     if (tool) return this.runHubTool(tool, call, signal);
