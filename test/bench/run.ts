@@ -12,6 +12,7 @@ import { browser } from './tables/browser.js';
 import { commands } from './tables/commands.js';
 import { counts } from './tables/count-growth.js';
 import { gateway, start } from './tables/gateway.js';
+import { llama } from './tables/llama.js';
 import { paths } from './tables/paths.js';
 import { payloads } from './tables/payload-growth.js';
 import { websocket } from './tables/websocket.js';
@@ -25,6 +26,7 @@ const TABLES: Record<string, Table> = {
   counts,
   commands,
   browser,
+  llama,
 };
 const RIVALS: Record<string, string> = {
   websocket: 'WebSocket calls, against a plain ws relay',

@@ -169,7 +169,7 @@ const others = {
   'Vertex without prefills': { ...PROVIDERS.Vertex, model: 'gemini-3.7-flash' },
 };
 for (const [name, provider] of Object.entries({ ...PROVIDERS, ...others })) {
-  await t.test(`${name} accepts any history, and reads all of it in order`, async (t) => {
+  void t.test(`${name} accepts any history, and reads all of it in order`, async (t) => {
     const property = fc.asyncProperty(scene, (scene) => play(provider, scene));
     const numRuns = Number(process.env.PROVIDER_RUNS ?? 60);
     const { failed, counterexample, errorInstance } = await fc.check(property, { seed: 1, numRuns });

@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import t from 'tap';
 import { portableSchema } from '../../../src/extension/model/portable-schema.js';
+import { schemaFor } from '../../../src/extension/reply/native/schema.js';
+import { checkGoogleSchemas } from '../../browser/support/providers/google.js';
 import { repairArguments } from '../../support/repair.js';
 import { express, objections, validatorOf } from './provider-rules.js';
 
@@ -106,6 +108,8 @@ void t.test('a valid call can be written in the portable schema, and repairs bac
     assert.ok(validatorOf(schema)(value), 'the generator makes valid calls');
     const portable = portableSchema(schema);
     assert.deepEqual(objections(portable), []);
+    const forVertex = schemaFor({ ...portable }, { source: 'vertexai', model: 'gemini' });
+    checkGoogleSchemas([{ name: 'tool', description: '', schema: forVertex }], true);
     const written = express(value, portable);
     assert.ok(validatorOf(portable)(written), `no way to write it in ${JSON.stringify(portable)}`);
     assert.deepEqual(repairArguments(written, schema), value);
