@@ -58,7 +58,7 @@ export function TryForm({ tool }: { tool: ToolInfo }): VNode {
     const client = connection.requireClient();
     const { signal } = (running.value = new AbortController());
     try {
-      const result = await client.callWithJson(tool.name, args, {
+      const { result } = await client.callWithJson(tool.name, args, {
         revision: tool.revision,
         signal,
         onStatus: ({ message }) => (progress.value = message),
