@@ -14,6 +14,37 @@ const CALL = '<tool_call>{"name": "roll", "arguments": {}}</tool_call>';
 let result = 'You rolled 4';
 let runs = 0;
 await provideAllowed('roll', () => (runs++, result));
+
+/** SillyTavern's server would call the real services, so the page gets their answers in its place. */
+await page.route(/\/api\/(horde|novelai|backends\/kobold)\//, async (route) => {
+  const [, action] = /\/([\w-]+)$/.exec(route.request().url())!;
+  const body = route.request().postDataJSON();
+  if (action === 'generate-text') return route.fulfill({ json: { id: await model.nextText(body) } });
+  if (action === 'generate') {
+    const text = await model.nextText(body);
+    const events = text.match(/[^]{1,5}/g)!.map((token) => `data: ${JSON.stringify({ token })}\n\n`);
+    return route.fulfill(
+      body.streaming ? { body: events.join('') } : { json: { results: [{ text }], output: text } },
+    );
+  }
+  const answers: Record<string, unknown> = {
+    status: {
+      ok: true,
+      tier: 3,
+      model: 'scripted',
+      koboldUnitedVersion: '1.2.5',
+      koboldCppVersion: 'KoboldCpp',
+    },
+    'text-models': [{ name: 'scripted', count: 1, performance: 1, queued: 0, eta: 0 }],
+    'text-workers': [{ models: ['scripted'], max_context_length: 4096, max_length: 512, trusted: true }],
+    'task-status': {
+      done: true,
+      generations: [{ text: body?.taskId, worker_name: 'Worker', model: 'scripted' }],
+    },
+  };
+  return route.fulfill({ json: answers[action!] ?? {} });
+});
+
 t.beforeEach(async () => {
   [result, runs] = ['You rolled 4', 0];
   await stage.newChat();
@@ -96,36 +127,6 @@ await t.test(
     fits(t, await layout(), ['She swings.', 'roll done', /^Closing/]);
   },
 );
-
-/** SillyTavern's server would call the real services, so the page gets their answers in its place. */
-await page.route(/\/api\/(horde|novelai|backends\/kobold)\//, async (route) => {
-  const [, action] = /\/([\w-]+)$/.exec(route.request().url())!;
-  const body = route.request().postDataJSON();
-  if (action === 'generate-text') return route.fulfill({ json: { id: await model.nextText(body) } });
-  if (action === 'generate') {
-    const text = await model.nextText(body);
-    const events = text.match(/[^]{1,5}/g)!.map((token) => `data: ${JSON.stringify({ token })}\n\n`);
-    return route.fulfill(
-      body.streaming ? { body: events.join('') } : { json: { results: [{ text }], output: text } },
-    );
-  }
-  const answers: Record<string, unknown> = {
-    status: {
-      ok: true,
-      tier: 3,
-      model: 'scripted',
-      koboldUnitedVersion: '1.2.5',
-      koboldCppVersion: 'KoboldCpp',
-    },
-    'text-models': [{ name: 'scripted', count: 1, performance: 1, queued: 0, eta: 0 }],
-    'text-workers': [{ models: ['scripted'], max_context_length: 4096, max_length: 512, trusted: true }],
-    'task-status': {
-      done: true,
-      generations: [{ text: body?.taskId, worker_name: 'Worker', model: 'scripted' }],
-    },
-  };
-  return route.fulfill({ json: answers[action!] ?? {} });
-});
 
 async function choose(api: string) {
   await page.evaluate(`void $('#main_api').val('${api}').trigger('change')`);
