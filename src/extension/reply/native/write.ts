@@ -27,6 +27,12 @@ function echoed(echo: Echo | undefined, provider: Provider): JsonObject {
 /** A round in OpenAI's shape. `nativeBody` fits it to the provider, once its neighbours are known. */
 export function nativeMessages(round: Round, provider: Provider): Message[] {
   const { story, calls, notes = [], images = [] } = round;
+  // SillyTavern would join two results into one.
+  if (isVia(provider, 'ai21') && calls.length > 1) {
+    const [first, ...later] = calls;
+    const halves = [{ story, calls: [first!] }, { ...round, story: '', calls: later }];
+    return halves.flatMap((half) => nativeMessages(half, provider));
+  }
   const { extras, ...reasoning } = echoed(round.echo, provider);
   const toolCalls = calls.map(({ id, name, args }, index) => ({
     id,

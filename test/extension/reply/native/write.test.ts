@@ -2,6 +2,7 @@
 import t from 'tap';
 import { NativeReader } from '../../../../src/extension/reply/native/read.js';
 import { nativeBody, nativeMessages } from '../../../../src/extension/reply/native/write.js';
+import { readRecord, RECORD_VERSION, storeRounds } from '../../../../src/extension/reply/record.js';
 import type { Round } from '../../../../src/extension/reply/transcript.js';
 import { fits } from '../../../support/fits.js';
 
@@ -108,6 +109,19 @@ void t.test('where a ban would not arrive, the tools go and the results stay', a
       ],
     });
   }
+});
+
+void t.test('AI21 gets calls one at a time', async (t) => {
+  const calls = [...round().calls, ...round().calls];
+  const { messages } = bodyFor('ai21 jamba', { rounds: [round({ calls })] });
+  t.equal(messages.map(({ role }: any) => role).join(), 'user,assistant,tool,assistant,tool');
+});
+
+void t.test('a signature is neither written to a chat file nor read from one', async (t) => {
+  const echo = { model: 'claude:a', fields: { reasoning_content: 'Hm.' } };
+  const signed = round({ echo: { ...echo, fresh: { thinking: [{ signature: 'abc' }] } } });
+  t.strictSame(storeRounds('', [signed])[0]!.echo, echo);
+  t.strictSame(readRecord({ version: RECORD_VERSION, rounds: [signed] })[0]!.echo, echo);
 });
 
 void t.test('Kimi keeps its ids, and gets reasoning with every call', async (t) => {
