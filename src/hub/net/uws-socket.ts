@@ -10,7 +10,7 @@ export interface SocketData {
   readonly upgrade: Upgrade;
   wire: UwsWire;
   handler?: WebSocketHandler | undefined;
-  /** When it was asked for a sign of life. Infinity once it has given one. */
+  /** When it connected, or was asked for a sign of life. Infinity once it has given one. */
   pingedAt: number;
   largestMessageBytes: number;
 }

@@ -75,8 +75,7 @@ export class UnfinishedMessages {
     }
     const pingedAt = performance.now();
     for (const sender of this.senders) {
-      if (isSilent(sender)) continue;
-      sender.pingedAt = pingedAt;
+      sender.pingedAt = Math.min(sender.pingedAt, pingedAt);
       sender.wire.ping();
     }
   }
@@ -94,9 +93,8 @@ export class UnfinishedMessages {
     const likely = guests.filter(
       (guest) => isSilent(guest) || guest.largestMessageBytes >= LARGE_MESSAGE_BYTES,
     );
-    const fitting = Math.floor(
-      boundBytes / (heldBytes > boundBytes ? maxFrameBytes(limits) : limits.maxMessageBytes),
-    );
+    // Short of the bound they may all be about to finish, so more of them stay.
+    const fitting = Math.floor(((heldBytes > boundBytes ? 1 : 3) * boundBytes) / maxFrameBytes(limits));
     if (likely.length > fitting) return likely.sort(cutOrder).slice(0, -fitting);
     if (heldBytes <= boundBytes * 1.25) return [];
     // Then it is members, or guests that send a message in fragments and answer pings between them.

@@ -33,7 +33,7 @@ function webSocketBehavior(routes: Routes, limits: Limits): UWebSockets.WebSocke
     open(socket) {
       const data = dataOf(socket);
       data.wire = new UwsWire(socket);
-      data.pingedAt = Infinity;
+      data.pingedAt = performance.now();
       data.largestMessageBytes = 0;
       unfinished.add(data);
       data.handler = data.upgrade.open(data.wire);
