@@ -1,3 +1,5 @@
+import type { JsonObject } from '../base/json/values.js';
+
 export type ErrorCode =
   | 'TOOL_NOT_FOUND'
   | 'INVALID_ARGUMENTS'
@@ -31,10 +33,14 @@ export interface Failure {
   readonly message: string;
   /** The code that a tool gave for its own failure. Callers see it in place of `code`. */
   readonly toolCode?: string | number;
+  /** What the caller would have to be able to answer, as MCP's client capabilities. */
+  readonly missingCapabilities?: JsonObject | undefined;
 }
 
 /** A failure that is thrown. Its message is meant for the user. */
 export class HubError extends Error implements Failure {
+  declare readonly missingCapabilities?: JsonObject | undefined;
+
   constructor(
     readonly code: ErrorCode,
     message: string,

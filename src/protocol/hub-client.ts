@@ -1,4 +1,6 @@
 // The one WebSocket client, for the CLI and the extension. It needs neither Node nor a DOM.
+import { messageOf } from '../base/errors.js';
+import type { JsonObject } from '../base/json/values.js';
 import { CloseCode } from './errors.js';
 import {
   withoutOthersPrefix,
@@ -10,6 +12,7 @@ import {
   type StoryContext,
   type WireError,
 } from './messages.js';
+import type { InputRequest, LineLevel } from './questions.js';
 
 /** The part of a WebSocket that browsers and the `ws` package share. */
 export interface ClientSocket {
@@ -25,7 +28,14 @@ export interface Closure {
   readonly reason: string;
 }
 
-export interface CallOptions {
+export interface RequestOptions {
+  /** Answers a form or a link with MCP's result. `signal` aborts if the question is closed from the other side. */
+  onInput?: (request: InputRequest, signal: AbortSignal) => Promise<JsonObject>;
+}
+
+export interface CallOptions extends RequestOptions {
+  /** Asks for `tool_execution_log` messages from this level up. */
+  logLevel?: LineLevel;
   revision?: string;
   timeoutMs?: number;
   context?: StoryContext;
@@ -48,14 +58,16 @@ export class ClientError extends Error {
 
 interface Incoming {
   type: keyof HubMessages | 'error';
-  data?: { requestId?: string; executionId?: string; error?: WireError };
+  data?: { requestId?: string; executionId?: string; inputId?: string; error?: WireError };
   error?: WireError;
 }
 
 interface Waiter {
   resolve(value: unknown): void;
   reject(error: ClientError): void;
-  onStatus?: CallOptions['onStatus'];
+  readonly options: CallOptions;
+  /** Its open questions, by `inputId`. */
+  readonly questions: Map<string, AbortController>;
 }
 
 /** Gets the message's `data`, and its whole text for those who need numbers exactly as sent. */
@@ -75,6 +87,8 @@ export const pairingProtocols = (code?: string): string[] => [
 export function randomId(): string {
   return Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join('');
 }
+
+const canAsk = ({ onInput }: RequestOptions): string[] | undefined => onInput && ['elicitation'];
 
 function closureError({ code, reason }: Closure): ClientError {
   if (code === CloseCode.Refused) return new ClientError({ code: 'REFUSED', message: reason });
@@ -99,8 +113,7 @@ export class HubClient {
     this.closed = new Promise((resolve) => {
       socket.addEventListener('close', ({ code, reason }) => {
         this.closure = { code, reason };
-        for (const waiter of this.waiters.values()) waiter.reject(closureError(this.closure));
-        this.waiters.clear();
+        for (const requestId of this.waiters.keys()) this.take(requestId)!.reject(closureError(this.closure));
         resolve(this.closure);
       });
     });
@@ -117,16 +130,20 @@ export class HubClient {
     this.listeners.set(type, listeners.add(listener));
   }
 
-  request<Type extends keyof Exchanges>(type: Type, data: Exchanges[Type]['data']): Promise<ReplyTo<Type>> {
+  request<Type extends keyof Exchanges>(
+    type: Type,
+    data: Exchanges[Type]['data'],
+    options: RequestOptions = {},
+  ): Promise<ReplyTo<Type>> {
     const requestId = randomId();
-    return this.exchange(requestId, JSON.stringify({ type, data: { ...data, requestId } })) as Promise<
-      ReplyTo<Type>
-    >;
+    const asking = options.onInput && { executionId: requestId, canAsk: canAsk(options) };
+    const text = JSON.stringify({ type, data: { ...data, ...asking, requestId } });
+    return this.exchange(requestId, text, options) as Promise<ReplyTo<Type>>;
   }
 
   /** `argsJson` must be valid JSON. It is sent as it is, so large integers keep their digits. */
   async callWithJson(name: string, argsJson: string, options: CallOptions): Promise<Completion> {
-    const { revision, timeoutMs, context, stateJson, signal, onStatus } = options;
+    const { revision, timeoutMs, context, stateJson, signal, logLevel } = options;
     const executionId = randomId();
     if (signal?.aborted) throw new ClientError({ code: 'CANCELLED', message: 'The call was cancelled.' });
     const fields = JSON.stringify({
@@ -136,13 +153,15 @@ export class HubClient {
       revision,
       timeoutMs,
       context,
+      logLevel,
+      canAsk: canAsk(options),
     });
     const state = stateJson === undefined ? '' : `"state":${stateJson},`;
     const text = `{"type":"execute_tool","data":{"args":${argsJson},${state}${fields.slice(1)}}`;
     const cancel = (): void => this.cancel(executionId);
     signal?.addEventListener('abort', cancel);
     try {
-      return (await this.exchange(executionId, text, onStatus)) as Completion;
+      return (await this.exchange(executionId, text, options)) as Completion;
     } finally {
       signal?.removeEventListener('abort', cancel);
     }
@@ -157,12 +176,40 @@ export class HubClient {
     this.socket.close();
   }
 
-  private exchange(requestId: string, text: string, onStatus?: Waiter['onStatus']): Promise<unknown> {
+  private exchange(requestId: string, text: string, options: CallOptions): Promise<unknown> {
     return new Promise((resolve, reject) => {
       if (this.closure) throw closureError(this.closure);
       this.socket.send(text);
-      this.waiters.set(requestId, { resolve, reject, onStatus });
+      this.waiters.set(requestId, { resolve, reject, options, questions: new Map() });
     });
+  }
+
+  private take(requestId: string): Waiter | undefined {
+    const waiter = this.waiters.get(requestId);
+    this.waiters.delete(requestId);
+    for (const question of waiter?.questions.values() ?? []) question.abort();
+    return waiter;
+  }
+
+  private async answer({
+    executionId,
+    inputId,
+    method,
+    params,
+  }: HubMessages['input_request']): Promise<void> {
+    const waiter = this.waiters.get(executionId);
+    if (!waiter?.options.onInput) return;
+    const question = new AbortController();
+    waiter.questions.set(inputId, question);
+    let answer: object;
+    try {
+      answer = { result: await waiter.options.onInput({ method, params }, question.signal) };
+    } catch (error) {
+      answer = { error: { message: messageOf(error) } };
+    }
+    waiter.questions.delete(inputId);
+    if (question.signal.aborted) return;
+    this.socket.send(JSON.stringify({ type: 'input_response', data: { executionId, inputId, ...answer } }));
   }
 
   private receive(text: string): void {
@@ -171,11 +218,13 @@ export class HubClient {
     const news = data.executionId ? { ...data, executionId: withoutOthersPrefix(data.executionId) } : data;
     for (const listener of this.listeners.get(type) ?? []) listener(news as never, text);
     if (type === 'tool_execution_status') {
-      return this.waiters.get(data.executionId!)?.onStatus?.(data as ExecutionStatus);
+      return this.waiters.get(data.executionId!)?.options.onStatus?.(data as ExecutionStatus);
     }
-    const waiter = data.requestId === undefined ? undefined : this.waiters.get(data.requestId);
+    if (type === 'input_request') return void this.answer(data as HubMessages['input_request']);
+    if (type === 'input_cancelled')
+      return this.waiters.get(data.executionId!)?.questions.get(data.inputId!)?.abort();
+    const waiter = data.requestId === undefined ? undefined : this.take(data.requestId);
     if (!waiter) return;
-    this.waiters.delete(data.requestId!);
     if (error) waiter.reject(new ClientError(error));
     else waiter.resolve({ ...data, requestId: undefined });
   }

@@ -8,6 +8,9 @@ export const MAX_STATE_BYTES: number = 256 * 1024;
 /** A longer `display` line is cut. */
 export const MAX_DISPLAY_LENGTH = 1000;
 
+/** Of one call. Later ones are dropped. */
+export const MAX_LOG_LINES = 1000;
+
 export const DEFAULT_LIMITS = {
   maxMessageBytes: 32 * MiB,
   maxDepth: 128,

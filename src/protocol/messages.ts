@@ -1,6 +1,7 @@
 // The WebSocket protocol as clients see it.
 import type { JsonObject } from '../base/json/values.js';
 import type { Limits } from './limits.js';
+import type { InputRequest, LineLevel } from './questions.js';
 
 /** What a client hears until it subscribes. */
 export const DEFAULT_BROADCASTS = [
@@ -82,6 +83,8 @@ export interface ServerStatus {
   /** While retrying: when, in milliseconds since 1970. */
   readonly nextTryAt?: number | undefined;
   readonly toolCount: number;
+  /** What the server wants a model to know about its tools. */
+  readonly instructions?: string | undefined;
   /** Ignored config keys, skipped tools, names lost to another source. */
   readonly warnings: readonly string[];
 }
@@ -154,6 +157,12 @@ export interface HubMessages {
   tool_execution_status: ExecutionStatus;
   tool_execution_completed: { executionId: string } & Completion;
   tool_execution_failed: { executionId: string; error: WireError };
+  tool_execution_log: { executionId: string; level: LineLevel; logger?: string; data: unknown };
+  input_request: { executionId: string; inputId: string } & InputRequest;
+  input_response: { executionId: string; inputId: string; result?: JsonObject; error?: WireError };
+  input_cancelled: { executionId: string; inputId: string };
+  prompts: { prompts: JsonObject[] };
+  prompt: { name: string; description?: string; messages: JsonObject[] };
   resources: { resources: JsonObject[]; resourceTemplates: JsonObject[] };
   resource: { uri: string; contents: JsonObject[] };
   status: HubStatus;
@@ -178,7 +187,10 @@ export interface Exchanges {
   list_tools: Exchange<Nothing, 'tools'>;
   subscribe: Exchange<{ events: readonly BroadcastType[] }, 'subscribed'>;
   list_resources: Exchange<Nothing, 'resources'>;
-  read_resource: Exchange<{ uri: string }, 'resource'>;
+  /** `server` names whose it is, for a resource that a result links to. */
+  read_resource: Exchange<{ uri: string; server?: string }, 'resource'>;
+  list_prompts: Exchange<Nothing, 'prompts'>;
+  get_prompt: Exchange<{ name: string; args?: Record<string, string> }, 'prompt'>;
   get_status: Exchange<Nothing, 'status'>;
   list_calls: Exchange<Nothing, 'calls'>;
   change_settings: Exchange<{ port?: number; logLevel?: LogLevel }, 'status'>;

@@ -1,6 +1,7 @@
 import type { RawJson } from '../../base/json/raw-json.js';
 import type { Failure } from '../../protocol/errors.js';
 import type { Progress, Role, StoryContext } from '../../protocol/messages.js';
+import type { Conversation, Respondent } from './conversation.js';
 import type { ToolDefinition } from './definition.js';
 
 export interface CallRequest {
@@ -14,6 +15,8 @@ export interface CallRequest {
   /** These two are for a module or provider, and for nobody else. */
   readonly context?: StoryContext | undefined;
   readonly state?: RawJson | undefined;
+  /** Undefined if the caller takes neither questions nor log lines. */
+  readonly respondent?: Respondent | undefined;
 }
 
 /** What a module or provider answers beside its result. It is for the caller, and for nobody else. */
@@ -31,6 +34,8 @@ export type Outcome =
 /** One client of a door: a WebSocket connection, an MCP session. */
 export interface Caller {
   readonly role: Role;
+  /** Who is behind it, if one client has several of these. */
+  readonly client?: object | undefined;
   /** Kept by the hub. Starts at 0. */
   callsInFlight: number;
   /** Kept by the hub: the newest of this caller's calls, which links to the others. */
@@ -81,6 +86,8 @@ export class Call {
   /** Set once the call has ended. */
   durationMs: number | undefined = undefined;
   timer: unknown = undefined;
+  /** Made when it is first needed. */
+  conversation: Conversation | undefined = undefined;
   /** Its caller's other pending calls. A list costs less for each call than a set would. */
   older: Call | undefined = undefined;
   newer: Call | undefined = undefined;

@@ -11,6 +11,7 @@ import {
   type Effects,
   type Outcome,
 } from './call.js';
+import { Conversation } from './conversation.js';
 import { LoadingSources } from './loading-sources.js';
 import { PendingTable, systemClock, type Clock } from './pending-table.js';
 import { Registry } from './registry.js';
@@ -44,7 +45,7 @@ export class Hub {
 
   constructor(
     readonly limits: Limits,
-    private readonly checkArguments: CheckArguments,
+    readonly checkArguments: CheckArguments,
     readonly clock: Clock = systemClock,
   ) {
     this.tools = new Registry(limits);
@@ -67,9 +68,18 @@ export class Hub {
 
   progress(call: Call, progress: Progress): void {
     if (call.hasEnded || !call.wasAccepted()) return;
-    this.pending.arm(call);
+    if (!call.conversation?.isPaused) this.pending.arm(call);
     this.contain(call, () => call.caller.progressed(call, progress));
     if (!call.hasEnded) this.tellObservers(call, (observer) => observer.progressed?.(call, progress));
+  }
+
+  /** Where the call's source sends its questions and log lines. */
+  conversation(call: Call): Conversation {
+    call.conversation ??= new Conversation(call.request.respondent, (isPaused) =>
+      isPaused ? this.pending.suspend(call) : this.pending.arm(call),
+    );
+    if (call.hasEnded) call.conversation.close();
+    return call.conversation;
   }
 
   complete(call: Call, result: RawJson, effects?: Effects): void {
@@ -153,6 +163,7 @@ export class Hub {
     call.durationMs = this.clock.now() - call.startedAt;
     this.pending.remove(call);
     if (!call.tool) this.loadingSources.forget(call);
+    call.conversation?.close();
     this.contain(call, () => call.caller.ended(call, outcome));
     this.tellObservers(call, (observer) => observer.ended(call, outcome));
     if (this.pending.size === 0) this.onIdle?.();

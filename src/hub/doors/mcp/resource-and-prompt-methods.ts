@@ -95,16 +95,27 @@ const CACHEABLE: Record<string, Method> = {
   'resources/templates/list': async ({ resourcesAndPrompts }) => ({
     resourceTemplates: await resourcesAndPrompts.listResourceTemplates(),
   }),
-  'resources/read': (request, signal) => request.resourcesAndPrompts.readResource(uriOf(request), signal),
+  'resources/read': (request, signal) =>
+    request.resourcesAndPrompts
+      .readResource(uriOf(request), { client: request, signal })
+      .then((raw) => raw.parse() as JsonObject),
   'prompts/list': async ({ resourcesAndPrompts }) => ({ prompts: await resourcesAndPrompts.listPrompts() }),
 };
 
 const IN_BOTH_ERAS: Record<string, Method> = {
   ...CACHEABLE,
   'prompts/get': (request, signal) =>
-    request.resourcesAndPrompts.getPrompt(paramsOf(request, GetPromptRequestParamsSchema), signal),
+    request.resourcesAndPrompts
+      .getPrompt(
+        paramsOf(request, GetPromptRequestParamsSchema).name,
+        request.message.params.arguments as RawJson | undefined,
+        { client: request, signal },
+      )
+      .then((raw) => raw.parse() as JsonObject),
   'completion/complete': (request, signal) =>
-    request.resourcesAndPrompts.complete(paramsOf(request, CompleteRequestParamsSchema), signal),
+    request.resourcesAndPrompts
+      .complete(paramsOf(request, CompleteRequestParamsSchema), { client: request, signal })
+      .then((raw) => raw.parse() as JsonObject),
 };
 
 const METHODS: Record<Era, Record<string, Method>> = {

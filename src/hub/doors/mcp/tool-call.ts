@@ -20,7 +20,7 @@ class RequestCaller implements Caller {
   private lastProgress: number | undefined = undefined;
 
   constructor(
-    private readonly client: CallCount,
+    readonly client: CallCount,
     private readonly era: Era,
     private readonly reply: Reply,
     private readonly progressToken: unknown,

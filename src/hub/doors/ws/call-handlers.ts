@@ -5,8 +5,9 @@ import type { Hub } from '../../core/hub.js';
 import type { Handlers } from './handlers.js';
 import { OwnIds } from './own-ids.js';
 
-type CallerRequest = 'execute_tool' | 'cancel_execution';
-type ProviderAnswer = 'tool_execution_completed' | 'tool_execution_failed' | 'tool_execution_status';
+type CallerRequest = 'execute_tool' | 'cancel_execution' | 'input_response';
+type ProviderAnswer =
+  `tool_execution_${'completed' | 'failed' | 'status' | 'log'}` | 'input_request' | 'input_cancelled';
 
 const textOnly = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
 
@@ -34,7 +35,25 @@ export function callHandlers(hub: Hub): Handlers<CallerRequest | ProviderAnswer>
         requestId: requestId ?? undefined,
         context: context ?? undefined,
         state,
+        respondent: connection.interview.respondent(data),
       });
+    },
+
+    input_response({ interview }, { executionId, inputId, result, error }) {
+      interview.answered(executionId, String(inputId), result, error?.message);
+    },
+
+    input_request({ provider }, { executionId, inputId, method, params = RawJson.EMPTY_OBJECT }) {
+      return provider.ask(executionId, inputId, { method, params });
+    },
+
+    input_cancelled({ provider }, { executionId, inputId }) {
+      provider.withdraw(executionId, inputId);
+    },
+
+    tool_execution_log({ provider }, { executionId, level, logger, data }) {
+      const call = provider.callFor(executionId);
+      if (call) hub.conversation(call).log({ level, logger: logger ?? undefined, data });
     },
 
     cancel_execution(connection, { executionId }) {

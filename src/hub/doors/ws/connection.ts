@@ -10,6 +10,7 @@ import { Outbox, type Reader } from '../../net/outbox.js';
 import { encode, encodeOwnEnding, encodeProgress } from './encode.js';
 import { OwnIds } from './own-ids.js';
 import { Provider, type ProviderLink } from './provider.js';
+import { Interview } from './questions.js';
 
 const PROBE_TIMEOUT_MS = 4000;
 
@@ -20,6 +21,9 @@ export class Connection implements Caller, ProviderLink, Reader {
   isOpen = true;
   readonly outbox: Outbox;
   readonly provider: Provider;
+  readonly interview: Interview = new Interview((text) => this.send(text));
+  /** Its running requests for prompts and resources. They are cancelled if it leaves. */
+  readonly requests: Set<AbortController> = new Set();
   /** Set by its first call. */
   ownIds: OwnIds | undefined = undefined;
   private probeTimer: Deadline | undefined;
@@ -109,5 +113,6 @@ export class Connection implements Caller, ProviderLink, Reader {
     this.onGone(this, whyDropped);
     this.provider.leave();
     this.hub.cancelAllOf(this);
+    for (const request of this.requests) request.abort();
   }
 }

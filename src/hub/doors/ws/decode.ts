@@ -33,7 +33,7 @@ interface Envelope {
   readonly data?: { readonly requestId?: unknown; readonly executionId?: unknown } | null;
 }
 
-const PAYLOADS: RawFields = { within: 'data', keys: ['args', 'result', 'schema', 'state'] };
+const PAYLOADS: RawFields = { within: 'data', keys: ['args', 'result', 'schema', 'state', 'params', 'data'] };
 /** Compiling costs start-up time, so it is kept for the two messages that every call has. */
 const COMPILED = new Set(['execute_tool', 'tool_execution_completed']);
 /** Searching this list is faster than a map, which would first have to hash each message's type. */

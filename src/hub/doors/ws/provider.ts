@@ -1,13 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { RawJson } from '../../../base/json/raw-json.js';
-import type { Failure } from '../../../protocol/errors.js';
+import { HubError, type Failure } from '../../../protocol/errors.js';
 import type { Role } from '../../../protocol/messages.js';
+import { ELICITATION } from '../../../protocol/questions.js';
 import type { Call, RunningCall } from '../../core/call.js';
 import { ChurnMap } from '../../core/churn-map.js';
+import type { Question } from '../../core/conversation.js';
 import type { Hub } from '../../core/hub.js';
 import type { Tool, ToolSource } from '../../core/tool.js';
 import type { Outbox } from '../../net/outbox.js';
 import { encode, encodeCall } from './encode.js';
+import { encodeRaw } from './questions.js';
 
 /** What a provider needs of its connection. */
 export interface ProviderLink {
@@ -35,6 +38,8 @@ export class Provider implements ToolSource {
   private readonly madeIds = new WeakMap<Call, string>();
   /** Ids of ended calls that the provider may still answer. When there are too many to keep, every id counts. */
   private owedIds: Set<string> | 'any' = new Set();
+  /** Its open questions, by both their ids. */
+  private readonly questions = new Map<string, AbortController>();
 
   constructor(
     private readonly hub: Hub,
@@ -80,6 +85,29 @@ export class Provider implements ToolSource {
 
   callFor(id: string): RunningCall | undefined {
     return this.running.get(id);
+  }
+
+  /** Each question gets one `input_response`, even if it was refused or closed. */
+  async ask(executionId: string, inputId: string | number, question: Question): Promise<void> {
+    const call = this.callFor(executionId);
+    const key = JSON.stringify([executionId, inputId]);
+    const withdrawal = new AbortController();
+    let answer: object;
+    try {
+      if (!call) throw new HubError('CANCELLED', 'This call has ended, so nobody can be asked.');
+      this.questions.set(key, withdrawal);
+      answer = { result: await this.hub.conversation(call).ask(question, withdrawal.signal) };
+    } catch (error) {
+      const { code, message } = error as HubError;
+      const result = question.method === ELICITATION ? { action: 'cancel' } : undefined;
+      answer = { result, error: { code, message } };
+    }
+    this.questions.delete(key);
+    this.link.outbox.send(encodeRaw('input_response', { executionId, inputId, ...answer }));
+  }
+
+  withdraw(executionId: string, inputId: string | number): void {
+    this.questions.get(JSON.stringify([executionId, inputId]))?.abort();
   }
 
   /** The call that a final answer belongs to, if anyone still waits for it. */

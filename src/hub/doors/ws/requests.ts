@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { RawJson } from '../../../base/json/raw-json.js';
 import { BROADCAST_TYPES } from '../../../protocol/messages.js';
+import { ASKABLE, LINE_LEVELS } from '../../../protocol/questions.js';
 
 /** Ids and names are repeated in replies and logs, so they are kept short. */
 const MAX_LABEL_LENGTH = 1024;
@@ -21,6 +22,10 @@ const timeoutMs = z.number().positive().nullish();
 const base = { requestId: requestId.nullish() };
 const nothing = z.object(base);
 const named = z.object({ ...base, name: label });
+
+const wishes = { canAsk: z.array(z.enum(ASKABLE)).nullish(), logLevel: z.enum(LINE_LEVELS).nullish() };
+/** The questions of a prompt or a resource come under this id. */
+const asking = { ...base, ...wishes, executionId: executionId.optional() };
 
 const storyContext = z.object({
   chatId: label.optional(),
@@ -62,6 +67,7 @@ export const REQUEST_SCHEMAS = {
     args: payload.optional(),
     timeoutMs,
     revision: label.nullish(),
+    ...wishes,
     context: storyContext.nullish(),
     state: payload.optional(),
   }),
@@ -82,6 +88,15 @@ export const REQUEST_SCHEMAS = {
     progress: z.number().nullish(),
     total: z.number().nullish(),
   }),
+  tool_execution_log: z.object({
+    executionId,
+    level: z.enum(LINE_LEVELS).default('info'),
+    logger: label.nullish(),
+    data: payload,
+  }),
+  input_request: z.object({ executionId, inputId: requestId, method: label, params: payload.optional() }),
+  input_cancelled: z.object({ executionId, inputId: requestId }),
+  input_response: z.object({ executionId, inputId: requestId, result: payload.optional(), error: toolError }),
 
   get_status: nothing,
   list_calls: nothing,
@@ -97,7 +112,9 @@ export const REQUEST_SCHEMAS = {
   propose_server: z.object({ ...base, config: z.string().max(MAX_PASTED_LENGTH) }),
   confirm_server: z.object({ ...base, proposalId: label, code: label }),
   list_resources: nothing,
-  read_resource: z.object({ ...base, uri: z.string() }),
+  read_resource: z.object({ ...asking, uri: z.string(), server: label.nullish() }),
+  list_prompts: nothing,
+  get_prompt: z.object({ ...asking, name: label, args: payload.optional() }),
 };
 
 export type RequestType = keyof typeof REQUEST_SCHEMAS;

@@ -1,13 +1,16 @@
-import type { JsonObject } from '../../../base/json/values.js';
+import { membersOf } from '../../../base/json/members.js';
+import type { RawJson } from '../../../base/json/raw-json.js';
 import type { LiveConfig } from '../../../home/live-config.js';
 import { addServers, removeServer, setServerEnabled } from '../../../home/servers/edits.js';
 import { parsePastedServers } from '../../../home/servers/pasted.js';
 import { HubError } from '../../../protocol/errors.js';
 import type { HubMessages } from '../../../protocol/messages.js';
 import type { Proposals } from '../../access/proposals.js';
-import type { ResourcesAndPrompts, ServerDirectory } from '../../core/servers.js';
-import { forMembers, type Handlers } from './handlers.js';
-import type { RequestType } from './requests.js';
+import type { Requester, ResourcesAndPrompts, ServerDirectory } from '../../core/servers.js';
+import type { Connection } from './connection.js';
+import { forMembers, requireMember, type Handlers } from './handlers.js';
+import { encodeRaw, type Wishes } from './questions.js';
+import type { RequestId, RequestType } from './requests.js';
 
 export interface ServerParts {
   readonly servers: ServerDirectory;
@@ -18,7 +21,29 @@ export interface ServerParts {
   readonly applyServers: () => void;
 }
 
-type ServerRequest = Extract<RequestType, `${string}_${'server' | 'resource'}${'' | 's'}`>;
+type ServerRequest = Extract<RequestType, `${string}_${'server' | 'resource' | 'prompt'}${'' | 's'}`>;
+
+/** Replies with the members of a server's result, as they came, and `subject`. */
+async function relay(
+  connection: Connection,
+  reply: 'resource' | 'prompt',
+  data: Wishes & { requestId?: RequestId },
+  subject: object,
+  fetch: (requester: Requester) => Promise<RawJson>,
+): Promise<void> {
+  requireMember(connection);
+  const request = new AbortController();
+  connection.requests.add(request);
+  try {
+    const respondent = connection.interview.respondent(data);
+    const result = await fetch({ client: connection, signal: request.signal, respondent });
+    const { contents, description, messages } = membersOf(result);
+    const members = reply === 'resource' ? { contents } : { description, messages };
+    connection.send(encodeRaw(reply, { ...subject, ...members, requestId: data.requestId ?? undefined }));
+  } finally {
+    connection.requests.delete(request);
+  }
+}
 
 export function serverHandlers({
   servers,
@@ -81,9 +106,14 @@ export function serverHandlers({
       ]);
       return { resources, resourceTemplates };
     }),
-    read_resource: forMembers('resource', async ({ uri }) => {
-      const { contents } = await resourcesAndPrompts.readResource(uri);
-      return { uri, contents: contents as JsonObject[] };
-    }),
+    read_resource: (connection, data) =>
+      relay(connection, 'resource', data, { uri: data.uri }, (requester) =>
+        resourcesAndPrompts.readResource(data.uri, requester, data.server ?? undefined),
+      ),
+    list_prompts: forMembers('prompts', async () => ({ prompts: await resourcesAndPrompts.listPrompts() })),
+    get_prompt: (connection, data) =>
+      relay(connection, 'prompt', data, { name: data.name }, (requester) =>
+        resourcesAndPrompts.getPrompt(data.name, data.args?.isNull ? undefined : data.args, requester),
+      ),
   };
 }

@@ -19,6 +19,7 @@ export type Capability = 'resources' | 'prompts' | 'completions';
 /** What a server offered when it last ran. A list is missing until the server has given it. */
 export interface ServerLists {
   readonly capabilities: readonly Capability[];
+  readonly instructions?: string | undefined;
   readonly tools: readonly JsonObject[];
   readonly prompts?: JsonObject[];
   readonly resources?: JsonObject[];

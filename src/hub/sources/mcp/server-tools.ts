@@ -7,6 +7,7 @@ import type { Hub } from '../../core/hub.js';
 import type { Tool, ToolSource } from '../../core/tool.js';
 import type { IdleTimer } from './idle-timer.js';
 import type { Link } from './link.js';
+import { Links } from './resources/links.js';
 import { publicName, readListing, type Listing } from './tool-listing.js';
 
 const NO_LISTING: Listing = { offers: new Map(), warnings: [] };
@@ -27,6 +28,7 @@ function lostName(name: string, winner: Tool): string {
 export class ServerTools implements ToolSource {
   readonly kind = 'server';
   readonly label: string;
+  readonly links: Links = new Links();
   origin = '';
   order = 0;
   private listed: readonly JsonObject[] | undefined;
@@ -37,6 +39,8 @@ export class ServerTools implements ToolSource {
   private readonly waiting = new Set<RunningCall>();
   /** The waiting calls whose timeouts do not run. */
   private readonly suspended = new WeakSet<RunningCall>();
+  /** For a call whose tool has changed since it was accepted: the tool that it has been checked against. */
+  private readonly checkedFor = new WeakMap<RunningCall, Tool>();
   private endExpectation: (() => void) | undefined;
 
   constructor(
@@ -126,11 +130,14 @@ export class ServerTools implements ToolSource {
       return this.hub.pending.suspend(call);
     }
     const offer = this.listing.offers.get(call.name);
+    const tool = this.hub.tools.get(call.name);
     const { revision } = call.request;
-    if (offer && (revision === undefined || revision === this.hub.tools.get(call.name)?.revision))
-      return route.call(call, offer.listed);
-    const message = `"${call.name}" changed or went away when its server started. List the tools again.`;
-    this.hub.fail(call, { code: 'TOOL_NOT_FOUND', message });
+    if (!offer || tool?.source !== this || (revision !== undefined && revision !== tool.revision)) {
+      const message = `"${call.name}" changed or went away when its server started. List the tools again.`;
+      return this.hub.fail(call, { code: 'TOOL_NOT_FOUND', message });
+    }
+    if (tool === call.tool || tool === this.checkedFor.get(call)) route.call(call, offer.listed);
+    else void this.checkAgain(call, tool);
   }
 
   whyNotStarted(call: Call): string | undefined {
@@ -139,6 +146,13 @@ export class ServerTools implements ToolSource {
 
   abandon(call: RunningCall): void {
     if (!this.waiting.delete(call) && typeof this.route === 'object') this.route.abandon(call);
+  }
+
+  private async checkAgain(call: RunningCall, tool: Tool): Promise<void> {
+    const problem = await this.hub.checkArguments(tool, call);
+    if (problem) return this.hub.fail(call, problem);
+    this.checkedFor.set(call, tool);
+    this.start(call);
   }
 
   private takeWaiting(): RunningCall[] {

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Emitter } from '../../../base/emitter.js';
 import { shellWord } from '../../../base/platform/shell-word.js';
+import { clip } from '../../../base/text/clip.js';
 import { expectedTransport, type ServerEntry, type ServerSpec } from '../../../home/servers/entry.js';
 import { planLaunch } from '../../../home/servers/launch.js';
 import type { ServerState, ServerStatus } from '../../../protocol/messages.js';
@@ -14,6 +15,7 @@ import { ServerTools } from './server-tools.js';
 import type { ServerSession } from './session.js';
 
 const MAX_WARNINGS = 50;
+const MAX_INSTRUCTIONS_LENGTH = 8000;
 const CAPABILITIES = ['resources', 'prompts', 'completions'] as const;
 
 function specOf(entry: ServerEntry | undefined): ServerSpec | undefined {
@@ -91,6 +93,7 @@ export class Server {
       cause: this.state === 'starting' ? this.attempt?.link?.startProgress?.() : this.cause,
       nextTryAt: this.backoff.nextTryAt,
       toolCount: this.tools.count,
+      instructions: this.lists?.instructions,
       warnings: this.warnings(),
     };
   }
@@ -221,7 +224,8 @@ export class Server {
     const { tools, session } = this.attempt!;
     const capabilities = CAPABILITIES.filter((name) => session!.capabilities[name]);
     if (!this.isWaking) this.lists = undefined;
-    this.updateLists({ capabilities, tools });
+    const instructions = clip(this.secrets.hide(session!.instructions), MAX_INSTRUCTIONS_LENGTH) || undefined;
+    this.updateLists({ capabilities, instructions, tools });
     this.tools.offer(tools, this.spec!);
     this.tools.routeTo(link);
     this.idleTimer.set(this.spec!.idleMs);

@@ -5,15 +5,14 @@ import type { ServerStatus } from '../../../protocol/messages.js';
 import type { Call } from '../../core/call.js';
 import type { ServerDirectory } from '../../core/servers.js';
 import type { ServerContext } from './attempt.js';
-import type { IdleTimer } from './idle-timer.js';
 import { migrateSignIns } from './oauth/migrate.js';
 import { RememberedLists } from './remembered-lists.js';
 import { AllServersResources } from './resources/all-servers.js';
 import { ServerTools } from './server-tools.js';
 import { Server } from './server.js';
 
-function idleTimerOf({ tool }: Call): IdleTimer | undefined {
-  return tool?.source instanceof ServerTools ? tool.source.idleTimer : undefined;
+function serverToolsOf({ tool }: Call): ServerTools | undefined {
+  return tool?.source instanceof ServerTools ? tool.source : undefined;
 }
 
 /** All configured MCP servers, as a source of tools, resources and prompts. */
@@ -34,8 +33,12 @@ export class McpServers implements ServerDirectory {
     const remembered = remembersLists ? new RememberedLists(context.home, context.logger) : undefined;
     this.context = { ...context, remembered };
     context.hub.observe({
-      started: (call) => idleTimerOf(call)?.hold(),
-      ended: (call) => idleTimerOf(call)?.release(),
+      started: (call) => serverToolsOf(call)?.idleTimer.hold(),
+      ended(call, { result }) {
+        const tools = serverToolsOf(call);
+        tools?.idleTimer.release();
+        if (result) tools?.links.noteIn(result);
+      },
     });
     this.resourcesAndPrompts = new AllServersResources(context.hub.limits, context.logger);
     context.hub.tools.changed.listen(({ before, after }) => {

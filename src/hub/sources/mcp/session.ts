@@ -108,6 +108,11 @@ export class ServerSession {
     return this.client.getServerCapabilities() ?? {};
   }
 
+  get instructions(): string {
+    const given: unknown = this.client.getInstructions();
+    return typeof given === 'string' ? given.trim() : '';
+  }
+
   /** The `_meta` that every request must carry. Undefined in the 2025 era. */
   get envelope(): JsonObject | undefined {
     return this.client.envelope;

@@ -18,6 +18,8 @@ export const Order = {
   ping: 3,
   /** The context and state of the call that follows, if it has either. */
   story: 4,
+  /** The body is `{number, result}`, for the `question` of that number. */
+  answer: 5,
 } as const;
 
 /** From the process. */
@@ -36,6 +38,9 @@ export const Report = {
   pong: 8,
   /** An aborted call has returned or thrown, or will never begin. */
   finishedAborted: 9,
+  /** The body is `{number, params}`. Each gets one `answer`. */
+  question: 10,
+  log: 11,
 } as const;
 
 export interface LoadOrder {

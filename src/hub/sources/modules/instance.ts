@@ -8,6 +8,7 @@ import type { Hub } from '../../core/hub.js';
 import { stateFor } from '../../core/state.js';
 import type { Logger } from '../../log/log.js';
 import { Child } from './child.js';
+import { passLogLine, passQuestion } from './conversation-reports.js';
 import { Order, Report, type LoadOrder, type UncaughtError } from './frames.js';
 import { SentCalls } from './sent-calls.js';
 
@@ -141,6 +142,7 @@ export class ModuleInstance {
       const call = this.sent.progressed(id);
       return call && hub.progress(call, JSON.parse(body.toString()) as Progress);
     }
+    if (kind === Report.question || kind === Report.log) return this.converse(kind, id, body);
     this.silentSince = performance.now();
     this.executingId = kind === Report.began ? id : undefined;
     if (kind === Report.began) {
@@ -165,6 +167,16 @@ export class ModuleInstance {
     } else if (kind === Report.uncaught) {
       this.onUncaught(id, JSON.parse(body.toString()) as UncaughtError);
     }
+  }
+
+  private converse(kind: number, id: number, body: Buffer): void {
+    const call = this.sent.begunCall(id);
+    if (!call) return;
+    const conversation = this.owner.hub.conversation(call);
+    if (kind === Report.log) return passLogLine(conversation, body);
+    void passQuestion(conversation, body).then(({ source }) => {
+      if (this.sent.progressed(id)) this.child.send(Order.answer, id, source);
+    });
   }
 
   private complete(call: RunningCall, body: Buffer): void {

@@ -47,6 +47,10 @@ export class SentCalls {
     if (abandoned) abandoned.hasBegun = true;
   }
 
+  begunCall(id: number): RunningCall | undefined {
+    return this.begun.get(id)?.call;
+  }
+
   progressed(id: number): RunningCall | undefined {
     const awaited = this.begun.get(id);
     if (awaited) awaited.activeAt = this.hub.clock.now();

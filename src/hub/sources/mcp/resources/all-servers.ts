@@ -1,9 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Emitter, type Unsubscribe } from '../../../../base/emitter.js';
+import { RawJson } from '../../../../base/json/raw-json.js';
 import { isObject, type JsonObject } from '../../../../base/json/values.js';
+import { serverNotFound } from '../../../../home/servers/entry.js';
 import { HubError } from '../../../../protocol/errors.js';
 import type { Limits } from '../../../../protocol/limits.js';
-import type { ResourcesAndPrompts } from '../../../core/servers.js';
+import type { Requester, ResourcesAndPrompts } from '../../../core/servers.js';
 import type { Logger } from '../../../log/log.js';
 import type { Server } from '../server.js';
 import { publicName } from '../tool-listing.js';
@@ -11,7 +13,7 @@ import { ITEM_KEYS, ServerResources, type ListName } from './server-resources.js
 import { Claim, claimTo, isUri } from './uri-match.js';
 
 const LAST_LISTS_MS = 500;
-const NO_COMPLETIONS = { completion: { values: [] } };
+const NO_COMPLETIONS = RawJson.of({ completion: { values: [] } });
 
 function promptName({ server }: ServerResources, prompt: JsonObject): string {
   return publicName(server.spec?.prefix ?? '', prompt.name as string);
@@ -62,12 +64,14 @@ export class AllServersResources implements ResourcesAndPrompts {
     return this.merge('prompts');
   }
 
-  async readResource(uri: string, signal?: AbortSignal): Promise<JsonObject> {
+  async readResource(uri: string, requester: Requester, server?: string): Promise<RawJson> {
     let firstError: unknown;
-    for (const source of await this.holdersOf(uri, signal)) {
+    const holders = server === undefined ? await this.holdersOf(uri, requester.signal) : [this.named(server)];
+    for (const source of holders) {
       try {
-        return await source.request('resources/read', { uri }, 'RESOURCE_NOT_FOUND', signal);
+        return await source.request({ method: 'resources/read', params: { uri } }, requester);
       } catch (error) {
+        if (error instanceof HubError && error.code === 'CANCELLED') throw error;
         firstError ??= error;
       }
     }
@@ -80,12 +84,15 @@ export class AllServersResources implements ResourcesAndPrompts {
     return source.watch(uri, onUpdate);
   }
 
-  async getPrompt(params: JsonObject, signal?: AbortSignal): Promise<JsonObject> {
-    const { source, name } = await this.findPrompt(params.name, signal);
-    return source.request('prompts/get', { ...params, name }, 'INVALID_ARGUMENTS', signal);
+  async getPrompt(wanted: string, args: RawJson | undefined, requester: Requester): Promise<RawJson> {
+    if (args && !args.isObject)
+      throw new HubError('INVALID_ARGUMENTS', "A prompt's arguments are an object of texts. Correct them.");
+    const { source, name } = await this.findPrompt(wanted, requester.signal);
+    return source.request({ method: 'prompts/get', params: { name }, args }, requester);
   }
 
-  async complete(params: JsonObject, signal?: AbortSignal): Promise<JsonObject> {
+  async complete(params: JsonObject, requester: Requester): Promise<RawJson> {
+    const { signal } = requester;
     let ref = isObject(params.ref) ? params.ref : {};
     let source: ServerResources | undefined;
     if (ref.type === 'ref/prompt') {
@@ -96,7 +103,13 @@ export class AllServersResources implements ResourcesAndPrompts {
       [source] = await this.holdersOf(typeof ref.uri === 'string' ? ref.uri : '', signal);
     }
     if (!source?.server.lists?.capabilities.includes('completions')) return NO_COMPLETIONS;
-    return source.request('completion/complete', { ...params, ref }, 'INVALID_ARGUMENTS', signal);
+    return source.request({ method: 'completion/complete', params: { ...params, ref } }, requester);
+  }
+
+  private named(name: string): ServerResources {
+    const names = this.sources.map(({ server }) => server.name);
+    if (!names.includes(name)) throw serverNotFound(name, names);
+    return this.sources[names.indexOf(name)]!;
   }
 
   private addSource(server: Server): ServerResources {
@@ -143,6 +156,7 @@ export class AllServersResources implements ResourcesAndPrompts {
   private async holdersOf(uri: string, signal: AbortSignal | undefined): Promise<ServerResources[]> {
     if (!isUri(uri)) throw malformedUri();
     let strongest: ServerResources[] = [];
+    let isListed = false;
     const isClaimed = await this.search(async (lists) => {
       const sources = this.sources.filter((source) => source.hasResources);
       const claims = await Promise.all(
@@ -155,11 +169,13 @@ export class AllServersResources implements ResourcesAndPrompts {
       );
       const best = Math.max(...claims);
       strongest = sources.filter((_, index) => claims[index] === best);
-      if (best === Claim.listed) strongest.length = 1;
+      isListed = best === Claim.listed;
+      if (isListed) strongest.length = 1;
       return best >= Claim.template || undefined;
     }, signal);
-    if (!isClaimed && !URL.canParse(uri)) throw malformedUri();
-    return strongest;
+    const linkers = isListed ? [] : this.sources.filter(({ server }) => server.tools.links.has(uri));
+    if (!isClaimed && linkers.length === 0 && !URL.canParse(uri)) throw malformedUri();
+    return [...new Set(isClaimed ? [...strongest, ...linkers] : [...linkers, ...strongest])];
   }
 
   private async findPrompt(

@@ -1,4 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { RawJson } from '../../../../base/json/raw-json.js';
+import type { Requester } from '../../../core/servers.js';
 import { Deadline } from '../../../../base/deadline.js';
 import { Emitter, type Unsubscribe } from '../../../../base/emitter.js';
 import { isObject, type JsonObject } from '../../../../base/json/values.js';
@@ -103,21 +105,24 @@ export class ServerResources {
     });
   }
 
-  /** `whenRefused` is the code for a server's "invalid parameters". */
   request(
-    method: string,
-    params: JsonObject,
-    whenRefused: ErrorCode,
-    signal: AbortSignal | undefined,
-  ): Promise<JsonObject> {
-    return this.server.idleTimer.holdDuring(() => this.send(method, params, whenRefused, signal));
+    request: { method: string; params: JsonObject; args?: RawJson | undefined },
+    requester: Requester,
+  ): Promise<RawJson> {
+    const { method, params, args } = request;
+    const whenRefused = method === 'resources/read' ? 'RESOURCE_NOT_FOUND' : 'INVALID_ARGUMENTS';
+    return this.server.idleTimer.holdDuring(async () =>
+      RawJson.of(
+        await this.send(method, { ...params, arguments: args?.parse() }, whenRefused, requester.signal),
+      ),
+    );
   }
 
   private async send(
     method: string,
     params: JsonObject,
     whenRefused: ErrorCode,
-    signal: AbortSignal | undefined,
+    signal: AbortSignal,
   ): Promise<JsonObject> {
     const { server } = this;
     await this.whenAwake(signal);

@@ -1,11 +1,16 @@
 import { clip } from '../../../../base/text/clip.js';
+import { MAX_LOG_LINES } from '../../../../protocol/limits.js';
 import type { Progress, StoryContext } from '../../../../protocol/messages.js';
+import { isLineLevel, LINE_LEVELS } from '../../../../protocol/questions.js';
 import { Report } from '../frames.js';
 import { MAX_MESSAGE_LENGTH } from './error-text.js';
+import { stringifyExactly } from './exact-json.js';
 import { flush, report } from './reports.js';
 
 /** More would only be a loop flooding every client. */
 const MAX_PROGRESS_PER_SECOND = 100;
+
+const CLOSED = { action: 'cancel', reason: 'The call has ended.' };
 
 const finite = (value: unknown): number | undefined => (Number.isFinite(value) ? Number(value) : undefined);
 
@@ -40,6 +45,9 @@ export class Execution {
   private controller: AbortController | undefined;
   private secondStartedAt = -Infinity;
   private progressThisSecond = 0;
+  private asked = 0;
+  private logged = 0;
+  private questions: Map<number, (result: object) => void> | undefined;
 
   constructor(readonly id: number) {}
 
@@ -51,6 +59,28 @@ export class Execution {
   abort(): void {
     this.isAborted = true;
     (this.controller ??= new AbortController()).abort();
+    for (const number of this.questions?.keys() ?? []) this.answered(number, CLOSED);
+  }
+
+  async ask(params: unknown): Promise<object> {
+    if (this.hasEnded || this.isAborted) return CLOSED;
+    const number = ++this.asked;
+    report(Report.question, this.id, stringifyExactly({ number, params }));
+    return new Promise((resolve) => (this.questions ??= new Map()).set(number, resolve));
+  }
+
+  answered(number: number, result: object): void {
+    this.questions?.get(number)?.(result);
+    this.questions?.delete(number);
+  }
+
+  log(data: unknown, level: unknown = 'info'): void {
+    if (!isLineLevel(level))
+      throw new TypeError(
+        `log() takes one of the levels ${LINE_LEVELS.join(', ')}. Correct the tool's file.`,
+      );
+    if (!this.hasEnded && !this.isAborted && ++this.logged <= MAX_LOG_LINES)
+      report(Report.log, this.id, stringifyExactly({ level, data: data ?? null }));
   }
 
   progress(update: unknown): void {
@@ -65,6 +95,8 @@ export class Execution {
 export interface CallContext extends Story {
   readonly signal: AbortSignal;
   readonly progress: (update?: unknown) => void;
+  readonly ask: (params: unknown) => Promise<object>;
+  readonly log: (data: unknown, level?: unknown) => void;
   readonly display: (text: unknown) => void;
   readonly pin: (text: unknown) => void;
 }
@@ -77,6 +109,8 @@ export function contextOf(execution: Execution, story: Story | undefined): CallC
       return execution.signal;
     },
     progress: (update) => execution.progress(update),
+    ask: (params) => execution.ask(params),
+    log: (data, level) => execution.log(data, level),
     context: story?.context ?? {},
     state: execution.state,
     display: (text) => void (execution.display = asText(text, 'display')),

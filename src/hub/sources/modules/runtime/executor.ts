@@ -33,6 +33,11 @@ export class Executor {
     this.drainSoon();
   }
 
+  answer(id: number, body: Buffer): void {
+    const { number, result } = parseExactly(body) as { number: number; result: object };
+    this.running.get(id)?.answered(number, result);
+  }
+
   abort(id: number): void {
     const execution = this.running.get(id);
     if (this.queued.delete(id)) report(Report.finishedAborted, id);

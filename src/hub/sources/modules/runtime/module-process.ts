@@ -44,6 +44,7 @@ async function load(order: LoadOrder): Promise<void> {
 const read = frameReader((kind, callId, body) => {
   if (kind === Order.call) executor.enqueue(callId, body);
   else if (kind === Order.story) executor.expectStory(callId, body);
+  else if (kind === Order.answer) executor.answer(callId, body);
   else if (kind === Order.abort) executor.abort(callId);
   else if (kind === Order.ping) report(Report.pong);
   else void load(JSON.parse(body.toString()) as LoadOrder);
