@@ -1,5 +1,5 @@
 // All that the panel shows, as signals.
-import { computed, effect, signal, type ReadonlySignal } from '@preact/signals';
+import { computed, signal, type ReadonlySignal } from '@preact/signals';
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import { batched } from '../../base/async.js';
@@ -16,10 +16,11 @@ import { fullName } from './tool-names.js';
 const CALLS_REFRESH_MS = 100;
 
 /** A signal of what `read` gives. It is read anew after each of `changes`, once somebody looks. */
-export function signalOf<Value>(read: () => Value, ...changes: Emitter[]): ReadonlySignal<Value> {
-  const version = signal(0);
-  for (const change of changes) change.listen(() => (version.value = version.peek() + 1));
-  return computed(() => (void version.value, read()));
+function signalOf<Value>(read: () => Value, ...changes: Emitter[]): ReadonlySignal<Value> {
+  // A signal takes each new object for a change.
+  const latest = signal({ read });
+  for (const change of changes) change.listen(() => (latest.value = { read }));
+  return computed(() => latest.value.read());
 }
 
 type Link = Pick<HubConnection, 'state' | 'address' | 'typedAddress' | 'client' | 'status' | 'problem'>;
@@ -119,10 +120,9 @@ export class PanelState {
     // Only the hub's record has the calls that it refused, and those from before this connection.
     const client = computed(() => (this.isShown.value ? this.link.value.client : undefined));
     const callsRefused = computed(() => this.link.value.status?.callsRefused);
-    effect(() => {
-      void callsRefused.value;
-      client.value?.request('list_calls', {}).catch(() => {});
-    });
+    const fetchRecord = (): void => void client.value?.request('list_calls', {}).catch(() => {});
+    client.subscribe(fetchRecord);
+    callsRefused.subscribe(fetchRecord);
     return this.whileShown(() => log.list(), changed);
   }
 }

@@ -41,8 +41,8 @@ function MarkBox({ mark, name, label }: { mark: Mark; name: string; label: strin
 function ToolRow({ tool, switches }: { tool: ToolInfo; switches: ScopeSwitches }): VNode {
   const { name, description } = tool;
   const { mode } = usePanel();
-  // Another model may count differently.
-  const cost = useAsyncComputed(() => (void mode.value, tokenCost(tool)), { throwOnError: false }).value;
+  // Reading the mode has it counted anew for another model.
+  const cost = useAsyncComputed(() => mode.value && tokenCost(tool), { throwOnError: false }).value;
   const summary = (
     <>
       <span>{shortName(tool)}</span>
