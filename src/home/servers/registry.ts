@@ -125,7 +125,9 @@ function packageEntry(item: JsonObject, inputs: Inputs): object {
   const host = isImage ? text(item, 'registryBaseUrl')?.replace(/^https?:\/\/|\/$/g, '') : undefined;
   const name = host && !identifier.startsWith(`${host}/`) ? `${host}/${identifier}` : identifier;
   const isPinned = version === undefined || /.[@:][^/]*$/.test(identifier);
-  const env = inputs.pairs(objects(item, 'environmentVariables'), (variable) => variable);
+  const env = inputs.pairs(objects(item, 'environmentVariables'), (variable) =>
+    /^[A-Za-z_]\w*$/.test(variable) ? variable : inputs.variableFor(variable),
+  );
   const own = inputs.words(objects(item, 'packageArguments'));
   const args = [
     ...leading,

@@ -83,6 +83,12 @@ await t.test('else the first package that can be run', async (t) => {
   }
 });
 
+await t.test('a name that no variable can have gets one that it can', async (t) => {
+  const environmentVariables = [{ name: 'api-key', isRequired: true }];
+  const packages = [{ ...stdio, registryType: 'npm', identifier: 'weather', environmentVariables }];
+  fits(t, entriesOf({ ...about, packages }), { weather: { env: { 'api-key': '${WEATHER_API_KEY}' } } });
+});
+
 await t.test("a source code's page is never taken for a server", async (t) => {
   const npm = { ...stdio, registryType: 'npm', identifier: 'weather' };
   for (const odd of [{ registryBaseUrl: 'https://example.com' }, { transport: { type: 'sse' } }]) {
