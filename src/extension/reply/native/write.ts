@@ -30,7 +30,10 @@ export function nativeMessages(round: Round, provider: Provider): Message[] {
   // SillyTavern would join two results into one.
   if (isVia(provider, 'ai21') && calls.length > 1) {
     const [first, ...later] = calls;
-    const halves = [{ story, calls: [first!] }, { ...round, story: '', calls: later }];
+    const halves = [
+      { story, calls: [first!] },
+      { ...round, story: '', calls: later },
+    ];
     return halves.flatMap((half) => nativeMessages(half, provider));
   }
   const { extras, ...reasoning } = echoed(round.echo, provider);
