@@ -1,6 +1,7 @@
 import type { HubConnection } from './connection/hub-connection.js';
 import { showCards } from './sillytavern/cards.js';
 import { addCommands } from './sillytavern/commands.js';
+import { Memories } from './sillytavern/memory/memories.js';
 import { Modes } from './sillytavern/reply/mode.js';
 import { Replies } from './sillytavern/reply/replies.js';
 import { shareWithScripts } from './sillytavern/script-tools.js';
@@ -16,6 +17,7 @@ export interface ChatTools {
   readonly preferences: Preferences;
   readonly modes: Modes;
   readonly replies: Replies;
+  readonly memories: Memories;
 }
 
 /** Gives the hub's tools to models and scripts. */
@@ -25,11 +27,12 @@ export function startChat(connection: HubConnection): ChatTools {
   const preferences = new Preferences();
   const modes = new Modes(preferences);
   const runner = new Runner(connection, toolSets, approvals);
-  const replies = new Replies({ connection, toolSets, runner, modes, preferences });
+  const memories = new Memories(toolSets);
+  const replies = new Replies({ connection, memories, toolSets, runner, modes, preferences });
   // The name is the manifest's `generate_interceptor`.
   Object.assign(globalThis, { mcpHubIntercept: replies.intercept.bind(replies) });
   showCards(preferences);
   addCommands(connection, toolSets, runner);
   shareWithScripts(connection, toolSets, runner);
-  return { toolSets, approvals, preferences, modes, replies };
+  return { toolSets, approvals, preferences, modes, memories, replies };
 }

@@ -101,6 +101,7 @@ function readCall(stored: JsonObject): Call {
     result: textOf(stored.result),
     media: listOf(stored.media).filter(isMedia),
     found: listOf(stored.found).map(textOf),
+    deed: optionalText(stored.deed),
   };
 }
 

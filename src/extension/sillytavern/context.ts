@@ -58,7 +58,7 @@ interface Events {
   CHATCOMPLETION_MODEL_CHANGED: [];
   ONLINE_STATUS_CHANGED: [];
   CHAT_CHANGED: [];
-  CHAT_RENAMED: [{ oldFileName: string; newFileName: string }];
+  CHAT_RENAMED: [{ avatarId?: string; groupId?: string | null; oldFileName: string; newFileName: string }];
   GROUP_UPDATED: [];
   CHARACTER_RENAMED: [oldAvatar: string, newAvatar: string];
   CHARACTER_DELETED: [{ character: Character }];
@@ -72,6 +72,8 @@ interface Events {
   GENERATE_AFTER_DATA: [data: unknown, isDryRun: boolean];
   GENERATION_STOPPED: [];
   GENERATION_ENDED: [];
+  MESSAGE_SENT: [];
+  MESSAGE_DELETED: [];
   MESSAGE_RECEIVED: [index: number, type: string];
   CHARACTER_MESSAGE_RENDERED: [index: number, type: string];
   MESSAGE_SWIPED: [index: number];
@@ -154,6 +156,8 @@ export interface Context {
   saveReply(this: void, reply: { type: string; getMessage: string; fromStreaming: true }): Promise<unknown>;
   updateMessageBlock(this: void, index: number, message: ChatMessage): void;
   scrollChatToBottom(this: void): void;
+  /** Position 1 is in the chat, `depth` messages from its end. Macros in `text` are run. */
+  setExtensionPrompt(key: string, text: string, position: 1, depth: number): void;
   substituteParams(this: void, text: string): string;
   extractMessageFromData(answer: unknown): string | null;
   getChatCompletionModel(this: void): string;

@@ -23,8 +23,12 @@ async function readText(name: string): Promise<string | undefined> {
 }
 
 async function writeText(name: string, text: string): Promise<void> {
-  const bytes = Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte));
-  await upload('files', { name, data: btoa(bytes.join('')) });
+  const reader = new FileReader();
+  await new Promise((resolve) => {
+    reader.onloadend = resolve;
+    reader.readAsDataURL(new Blob([text]));
+  });
+  await upload('files', { name, data: (reader.result as string).split(',')[1] });
 }
 
 /**
@@ -43,6 +47,8 @@ interface Format<Data> {
   /** Letters, digits, `-`, `_` and `.` only. */
   name: string;
   version: number;
+  /** It is read only when asked for, not when the page loads or gets the focus. */
+  isLarge?: true;
   /** Makes data of whatever the file holds, and of `{}` while there is none. */
   read(stored: JsonObject): Data;
   /** What to write in place of a missing or damaged file. Without this, nothing is written until a change. */
@@ -68,12 +74,14 @@ export class UserFile<Data extends object> {
   /** Kept beside the file when that is overwritten, for the user to rescue. */
   private damagedText: string | undefined;
   private shown = '';
+  private caughtUpWith: string | null = null;
   private readonly unsaved: Change<Data>[] = [];
   private readonly mutex = new Mutex();
 
   constructor(private readonly format: Format<Data>) {
     this.data = format.read({});
     keepFromCleanUp(format.name);
+    if (format.isLarge) return;
     const refresh = (): void => void this.refresh().catch(console.error);
     addEventListener('focus', refresh);
     refresh();
@@ -82,6 +90,15 @@ export class UserFile<Data extends object> {
   /** One request, after the changes made so far are saved. */
   refresh(): Promise<void> {
     return this.mutex.run(() => this.load().finally(() => this.show()));
+  }
+
+  /** Like `refresh`, but fetches the file only if it has changed, and waits for no change that is being saved. */
+  async catchUp(): Promise<void> {
+    if (this.isKnown && this.unsaved.length > 0) return;
+    const { ok, headers } = await fetch(urlOf(this.format.name), { method: 'HEAD', cache: 'no-store' });
+    const tag = ok ? headers.get('etag') : null;
+    if (!this.isKnown || tag === null || tag !== this.caughtUpWith) await this.refresh();
+    this.caughtUpWith = tag;
   }
 
   /** `data` has the change at once, and loses it again if this rejects. */

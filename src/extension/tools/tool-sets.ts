@@ -1,6 +1,7 @@
 import { Emitter } from '../../base/emitter.js';
 import type { ToolInfo } from '../../protocol/messages.js';
 import { t } from '../i18n/translate.js';
+import { MEMORY_TOOL } from '../memory/tool.js';
 import { context, onEvent, toast } from '../sillytavern/context.js';
 import { currentAvatar } from '../sillytavern/open-chat.js';
 import {
@@ -20,7 +21,7 @@ export type Scope =
 const NONE: Switches = { on: [], off: [] };
 
 /** These change how a story is told and cost tokens in each request, so they wait for a tick. */
-const OFF_UNTIL_TICKED = ['sheet', 'memory'];
+const OFF_UNTIL_TICKED = ['sheet', MEMORY_TOOL.name];
 
 const settings = (): Settings => files().settings.data;
 

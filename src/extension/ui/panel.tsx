@@ -9,6 +9,7 @@ import { Connection } from './connection.js';
 import { Details, keepEnter } from './controls.js';
 import { Executions } from './executions.js';
 import { HubSettings } from './hub-settings.js';
+import { Memories } from './memories.js';
 import { ModePicker } from './mode.js';
 import { Servers } from './servers.js';
 import { PanelContext, PanelState, usePanel } from './state.js';
@@ -45,15 +46,20 @@ function Section({ title, when, startsOpen = false, children }: SectionProps): V
 }
 
 function Content(): VNode {
-  const { link, executions, approvals } = usePanel();
+  const { connection, link, executions, approvals } = usePanel();
   const isConnected = useComputed(() => link.value.client !== undefined).value;
+  // Memory works while the hub is away.
+  const isPaired = useComputed(() => link.value.client !== undefined || connection.isPairedButOffline).value;
   const hasCalls = useComputed(() => executions.value.length > 0).value;
   return (
     <>
       <Connection notice={<Notice />} />
       {isConnected && <ModePicker />}
-      <Section title={t('Tools')} when={isConnected} startsOpen>
+      <Section title={t('Tools')} when={isPaired} startsOpen>
         <Tools />
+      </Section>
+      <Section title={t('Memories')} when>
+        <Memories />
       </Section>
       <Section title={t('Servers')} when={isConnected} startsOpen>
         <Servers />

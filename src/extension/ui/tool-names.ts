@@ -1,6 +1,7 @@
 // Tools and their sources, as people read them.
 import type { ToolInfo } from '../../protocol/messages.js';
 import { t } from '../i18n/translate.js';
+import { MEMORY_TOOL } from '../memory/tool.js';
 import { serverOf } from '../tools/naming.js';
 
 type Named = Pick<ToolInfo, 'name' | 'source' | 'title'>;
@@ -11,6 +12,7 @@ export interface SourceGroup<Item> {
 }
 
 export function sourceTitle(source: string): string {
+  if (source === MEMORY_TOOL.source) return t('Built in');
   return serverOf(source) ?? (source === 'module' ? t('Tools folder') : t('Connected programs'));
 }
 
@@ -22,6 +24,7 @@ export function shortName({ name, source, title }: Named): string {
 
 /** The hub's name for a tool, unless the hub had to garble that to suit models. */
 export function fullName({ name, source, title }: Named): string {
+  if (name === MEMORY_TOOL.name) return MEMORY_TOOL.title;
   const isReadable = title === undefined || name === title || name.endsWith(`__${title}`);
   return isReadable ? name : `${title} (${sourceTitle(source)})`;
 }

@@ -1,7 +1,9 @@
-import { useComputed, useSignal, type ReadonlySignal } from '@preact/signals';
+import { useComputed, useSignal } from '@preact/signals';
 import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
 import type { ToolInfo } from '../../protocol/messages.js';
 import { t } from '../i18n/translate.js';
+import { MEMORY_TOOL } from '../memory/tool.js';
 import type { Scope } from '../tools/tool-sets.js';
 import { boundTo, Button, Field, Hint, Input, PAGE_SIZE, Paged, Select } from './controls.js';
 import { usePanel } from './state.js';
@@ -26,10 +28,9 @@ function matching(tools: readonly ToolInfo[], source: string, query: string): re
   });
 }
 
-function Total({ switches }: { switches: ReadonlySignal<ScopeSwitches> }): VNode {
-  const { tools } = usePanel();
-  const on = useComputed(() => tools.value.filter(({ name }) => switches.value.isOn(name)).length).value;
-  return <Hint>{t('{on} of {count} on', { on, count: tools.value.length })}</Hint>;
+function Total({ tools, switches }: { tools: readonly ToolInfo[]; switches: ScopeSwitches }): VNode {
+  const on = useMemo(() => tools.filter(({ name }) => switches.isOn(name)).length, [tools, switches]);
+  return <Hint>{t('{on} of {count} on', { on, count: tools.length })}</Hint>;
 }
 
 export function Tools(): VNode {
@@ -49,7 +50,8 @@ export function Tools(): VNode {
       set: (names, isOn) => toolSets.set(scope.value, names, isOn),
     };
   });
-  const all = useComputed(() => groupBySource(panel.tools.value));
+  const tools = useComputed(() => [...panel.tools.value, MEMORY_TOOL]);
+  const all = useComputed(() => groupBySource(tools.value));
   const groups = useComputed(() =>
     all.value
       .map(({ source, items }) => ({ source, items: matching(items, source, query.value) }))
@@ -57,7 +59,8 @@ export function Tools(): VNode {
   ).value;
 
   const found = groups.reduce((sum, { items }) => sum + items.length, 0);
-  const startsOpen = found <= PAGE_SIZE || groups.length === 1;
+  const startsOpen =
+    found <= PAGE_SIZE || groups.filter(({ source }) => source !== MEMORY_TOOL.source).length === 1;
   const current = switches.value;
   const options = scopes.value.map((each) => [keyOf(each), labelOf(each)] as const);
   const scopeKey = keyOf(scope.value);
@@ -83,14 +86,13 @@ export function Tools(): VNode {
         aria-label={t('Search tools')}
         {...boundTo(query)}
       />
-      <Total switches={switches} />
+      <Total tools={tools.value} switches={current} />
       <Paged items={groups}>
         {(group) => <ToolGroup key={group.source} {...group} startsOpen={startsOpen} switches={current} />}
       </Paged>
-      {found === 0 && (
-        <Hint>
-          {all.value.length > 0 ? t('No tool matches.') : t('The hub has no tools yet. Add a server below.')}
-        </Hint>
+      {found === 0 && <Hint>{t('No tool matches.')}</Hint>}
+      {panel.link.value.client && panel.tools.value.length === 0 && (
+        <Hint>{t('The hub has no tools yet. Add a server below.')}</Hint>
       )}
     </>
   );

@@ -1,6 +1,7 @@
 // The tools of one reply, under the names that the model knows them by.
 import type { ToolInfo } from '../../../protocol/messages.js';
 import { safeName } from '../../../protocol/safe-name.js';
+import { MEMORY_TOOL } from '../../memory/tool.js';
 import { portableSchema } from '../../model/portable-schema.js';
 import { shortName } from '../../reply/catalog-summary.js';
 import { GOOGLE_SEARCH, wantsGoogleSearch } from '../../reply/native/google-search.js';
@@ -18,7 +19,10 @@ export const isHarmless = ({ name, source }: ToolInfo): boolean =>
 
 const schemas = new WeakMap<ToolInfo, Definition['parameters']>();
 
-function definitionOf(tool: ToolInfo, name = safeName(tool.name)): Definition {
+const plainName = (tool: ToolInfo): string =>
+  tool === MEMORY_TOOL ? MEMORY_TOOL.title : safeName(tool.name);
+
+function definitionOf(tool: ToolInfo, name = plainName(tool)): Definition {
   if (!schemas.has(tool)) schemas.set(tool, portableSchema(tool.schema));
   return { name, description: tool.description || tool.name, parameters: schemas.get(tool)! };
 }
@@ -54,10 +58,17 @@ export class Offer {
   ) {
     this.candidates = others.map((other) => ({ ...other, isAlwaysInView: true, definition: () => other }));
     const taken = new Set([FIND_TOOLS, READ_MORE.name, ...others.map(({ name }) => name)]);
+    const nameOf = (tool: ToolInfo): string => {
+      let name = plainName(tool);
+      if (tool !== MEMORY_TOOL) return taken.has(name) ? safeName(`hub_${tool.name}`) : name;
+      // The user's own tool keeps its name.
+      while (taken.has(name) || tools.some((other) => other.name === name)) name = `own_${name}`;
+      return name;
+    };
     for (const tool of tools.toSorted(
       (a, b) => isServerTool(a) - isServerTool(b) || (a.name < b.name ? -1 : 1),
     )) {
-      const name = safeName(taken.has(safeName(tool.name)) ? `hub_${tool.name}` : tool.name);
+      const name = nameOf(tool);
       this.hubTools.set(name, tool);
       if (!choices.isOn(tool.name)) continue;
       const server = serverOf(tool.source);

@@ -26,7 +26,7 @@ function reasoningTags(promptEnd: string): PromptFormat['reasoning'] {
 }
 
 /** What opens or closes a turn in the instruct template, or in a plain chat. */
-function turnMarkers(history: readonly Said[]): string[] {
+export function turnMarkers(history: readonly Pick<Said, 'name'>[]): string[] {
   const { powerUserSettings, name1, name2, substituteParams } = context();
   const { instruct } = powerUserSettings;
   const names = [...new Set([name1, name2, ...history.map(({ name }) => name)])];

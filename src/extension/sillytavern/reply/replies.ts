@@ -3,12 +3,14 @@ import { Emitter } from '../../../base/emitter.js';
 import type { JsonObject } from '../../../base/json/values.js';
 import type { ToolInfo } from '../../../protocol/messages.js';
 import type { HubConnection } from '../../connection/hub-connection.js';
+import { MEMORY_TOOL } from '../../memory/tool.js';
 import type { Spent } from '../../reply/conversation.js';
 import type { TextParts } from '../../reply/pieces.js';
 import type { Preferences } from '../../tools/preferences.js';
 import type { Runner } from '../../tools/runner.js';
 import type { ToolSets } from '../../tools/tool-sets.js';
 import { context, onEvent, toast } from '../context.js';
+import { showMemories, type Memories, type Mind } from '../memory/memories.js';
 import { BackEnd, GENERATE_ROUTE } from './back-end.js';
 import { recallCalls, saidIn, type HistoryEntry } from './history.js';
 import type { Modes } from './mode.js';
@@ -25,6 +27,7 @@ export interface RepliesParts {
   readonly runner: Runner;
   readonly modes: Modes;
   readonly preferences: Preferences;
+  readonly memories: Memories;
 }
 
 /** A generation with tools whose prompt SillyTavern is building. */
@@ -34,6 +37,7 @@ interface Pending {
   readonly limit: number;
   readonly offer: Offer;
   readonly recent: readonly string[];
+  readonly mind: Mind | undefined;
   textParts?: TextParts;
 }
 
@@ -72,13 +76,16 @@ export class Replies {
 
   /** The manifest's `generate_interceptor`: runs before each prompt is built, on a copy of the chat. */
   async intercept(history: HistoryEntry[], limit: number, _abort: unknown, type = 'normal'): Promise<void> {
+    showMemories(undefined);
     if (type === 'quiet') return void this.quietPrompts++;
     this.giveUp();
     this.pending = undefined;
     const isContinued = type === 'continue';
     if (type === 'impersonate' || (isContinued && history.at(-1)?.is_user)) return;
     const tools = await this.usableTools();
-    const { toolSets, preferences } = this.parts;
+    const { toolSets, preferences, memories, modes } = this.parts;
+    const mind = modes.current.calls === 'none' ? undefined : await memories.ofSpeaker(history, limit);
+    if (mind) tools.push(MEMORY_TOOL);
     const isOn = toolSets.resolve();
     if (!tools.some(({ name }) => isOn(name))) return;
 
@@ -90,12 +97,13 @@ export class Replies {
       isContinued,
       isAllowed: ({ name }) => !isHorde || offer.hubTool(name) !== undefined,
     });
-    this.pending = { type, history, limit, offer, recent };
+    this.pending = { type, history, limit, offer, recent, mind };
+    showMemories(mind);
   }
 
   private async usableTools(): Promise<ToolInfo[]> {
     const { connection, toolSets, modes } = this.parts;
-    if (connection.tools.size > 0) await toolSets.refresh();
+    if (connection.tools.size > 0 || toolSets.resolve()(MEMORY_TOOL.name)) await toolSets.refresh();
     if (modes.current.calls === 'none') return [];
     // Without its tools a model makes up their results, and the panel that says why is closed.
     if (connection.isPairedButOffline && !this.isOutageAnnounced) {
@@ -107,7 +115,11 @@ export class Replies {
   }
 
   private awaitRequest(): void {
-    if (this.quietPrompts > 0) return void this.quietPrompts--;
+    if (this.quietPrompts > 0) {
+      if (--this.quietPrompts === 0) showMemories(this.pending?.mind);
+      return;
+    }
+    showMemories(undefined);
     const { pending } = this;
     this.pending = undefined;
     if (!pending) return;
@@ -119,7 +131,7 @@ export class Replies {
     const { connection, runner, modes } = this.parts;
     const backEnd = new BackEnd(route, JSON.parse(options.body as string) as JsonObject);
     const format = promptFormat(backEnd, saidIn(history), limit, textParts);
-    const toolbox = (this.last = new Toolbox(offer, runner, connection, backEnd));
+    const toolbox = (this.last = new Toolbox(offer, runner, connection, backEnd, pending.mind));
     return answerWithTools({ type, backEnd, format, offer, toolbox, modes, recent, signal: options.signal });
   }
 }

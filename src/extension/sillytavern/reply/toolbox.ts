@@ -4,6 +4,7 @@ import { messageOf } from '../../../base/errors.js';
 import { isObject, parseJson } from '../../../base/json/values.js';
 import type { ToolInfo } from '../../../protocol/messages.js';
 import type { HubConnection } from '../../connection/hub-connection.js';
+import { MEMORY_TOOL } from '../../memory/tool.js';
 import { renderResult } from '../../model/render-result.js';
 import type { Conversation } from '../../reply/conversation.js';
 import { failed, type ToolResult, type Tools } from '../../reply/loop.js';
@@ -18,6 +19,7 @@ import { STOPPED, unlessStopped } from '../../tools/stopping.js';
 import { fullName } from '../../ui/tool-names.js';
 import { showProgress } from '../cards.js';
 import { context } from '../context.js';
+import type { Mind } from '../memory/memories.js';
 import type { BackEnd } from './back-end.js';
 import { keepMedia } from './media.js';
 import type { Offer } from './offer.js';
@@ -51,6 +53,7 @@ export class Toolbox implements Tools {
     private readonly runner: Runner,
     private readonly connection: HubConnection,
     private readonly backEnd: BackEnd,
+    private readonly mind: Mind | undefined,
   ) {}
 
   describe(name: string): ReturnType<Tools['describe']> {
@@ -87,6 +90,7 @@ export class Toolbox implements Tools {
     if (others === GOOGLE_SEARCH) return this.backEnd.searchGoogle(call.args, signal).then(done);
     if (others) return this.runOthers(others, call);
     const tool = this.offer.hubTool(call.name);
+    if (tool === MEMORY_TOOL) return Promise.resolve(this.mind!.run(call.args));
     if (tool) return this.runHubTool(tool, call, signal);
     const hasSearch = this.conversation.selection.definitions.some(({ name }) => name === FIND_TOOLS);
     const remedy = hasSearch ? `Look for one with ${FIND_TOOLS}.` : 'Use one of those that you were given.';
