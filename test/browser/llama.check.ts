@@ -70,9 +70,9 @@ void t.test('the grammar and the schema are accepted, and hold the model to a ca
     {
       name: 'cast-spell',
       description: '',
-      parameters: { ...portableSchema({ properties, required: ['text'] }) },
+      parameters: portableSchema({ properties, required: ['text'] }),
     },
-    { name: 'look', description: '', parameters: { ...portableSchema({}) } },
+    { name: 'look', description: '', parameters: portableSchema({}) },
   ];
   for (const constraint of [
     { grammar: callGrammar(definitions) },

@@ -24,9 +24,9 @@ const DEFINITIONS: Definition[] = [
   {
     name: 'roll-dice',
     description: 'Rolls.',
-    parameters: { ...portableSchema({ properties: { many, more: many, odd } }) },
+    parameters: portableSchema({ properties: { many, more: many, odd } }),
   },
-  { name: 'web_search', description: 'Searches.', parameters: { ...portableSchema({}) } },
+  { name: 'web_search', description: 'Searches.', parameters: portableSchema({}) },
   // As other extensions give them.
   { name: 'Draw a picture', description: '', parameters: {} },
   {

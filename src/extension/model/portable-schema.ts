@@ -192,7 +192,7 @@ function jsonText(variants: readonly Variant[], shown: readonly Variant[], types
 }
 
 /** One schema that every provider accepts, in which every valid call can still be made. */
-export function portableSchema(schema: unknown): object {
+export function portableSchema(schema: unknown): JsonObject {
   let result = {};
   for (const depth of DEPTHS) {
     const writer = new Writer(schema, depth);

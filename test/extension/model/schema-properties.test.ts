@@ -108,7 +108,7 @@ void t.test('a valid call can be written in the portable schema, and repairs bac
     assert.ok(validatorOf(schema)(value), 'the generator makes valid calls');
     const portable = portableSchema(schema);
     assert.deepEqual(objections(portable), []);
-    const forVertex = schemaFor({ ...portable }, { source: 'vertexai', model: 'gemini' });
+    const forVertex = schemaFor(portable, { source: 'vertexai', model: 'gemini' });
     checkGoogleSchemas([{ name: 'tool', description: '', schema: forVertex }], true);
     const written = express(value, portable);
     assert.ok(validatorOf(portable)(written), `no way to write it in ${JSON.stringify(portable)}`);

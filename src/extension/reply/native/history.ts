@@ -152,7 +152,7 @@ export interface Conditions {
 /** Whether the turn under way began with a call that has no thinking of Claude's before it. */
 export function lacksThinking(messages: readonly Message[]): boolean {
   const turn = messages.slice(messages.findLastIndex(opensTurn) + 1);
-  return turn.some(hasCalls) && !/thinking$/.test(String(partsOf(turn[0]!)[0]?.type));
+  return turn.some(hasCalls) && !String(partsOf(turn[0]!)[0]?.type).endsWith('thinking');
 }
 
 export function mendHistory(

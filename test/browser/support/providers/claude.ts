@@ -20,7 +20,7 @@ const STARTS = {
 };
 
 /** Of a PNG or a JPEG. */
-export function longestSide(bytes: Buffer): number {
+function longestSide(bytes: Buffer): number {
   if (bytes[0] === 0x89) return Math.max(bytes.readUInt32BE(16), bytes.readUInt32BE(20));
   let at = 2;
   while (bytes[at + 1] !== 0xc0 && bytes[at + 1] !== 0xc2) at += 2 + bytes.readUInt16BE(at + 2);
