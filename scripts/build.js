@@ -77,8 +77,9 @@ async function bundlePrograms() {
 async function describeStarterTools() {
   const folder = join(root, 'config/tools');
   const describe = async (fileName) => {
-    const { name, description, schema } = (await import(pathToFileURL(join(folder, fileName)).href)).default;
-    return [fileName, { name, description, schemaText: JSON.stringify(schema) }];
+    const { name, description, schema, stateful } = (await import(pathToFileURL(join(folder, fileName)).href))
+      .default;
+    return [fileName, { name, description, schemaText: JSON.stringify(schema), stateful }];
   };
   const found = await Promise.all(
     readdirSync(folder)

@@ -31,13 +31,15 @@ export default {
       },
     },
   },
-  execute({ timezone }) {
+  execute({ timezone }, { display }) {
     const clock = clockIn(timezone);
     const parts = Object.fromEntries(clock.formatToParts(new Date()).map(({ type, value }) => [type, value]));
     const date = `${parts.year}-${parts.month}-${parts.day}`;
     const time = `${parts.hour}:${parts.minute}:${parts.second}`;
     const offset = parts.timeZoneName.replace('GMT', '') || '+00:00';
     const iso = `${date}T${time}${offset}`;
-    return { date, time, weekday: parts.weekday, timezone: clock.resolvedOptions().timeZone, iso };
+    const { timeZone } = clock.resolvedOptions();
+    display(`🕒 ${parts.weekday} ${date} ${parts.hour}:${parts.minute} (${timeZone})`);
+    return { date, time, weekday: parts.weekday, timezone: timeZone, iso };
   },
 };

@@ -66,11 +66,12 @@ export default {
     },
     required: ['notation'],
   },
-  execute({ notation }) {
+  execute({ notation }, { display }) {
     const terms = parse(notation);
     const groups = terms.filter((term) => term.count > 0).map(roll);
     const modifier = terms.reduce((sum, { sign, value = 0 }) => sum + sign * value, 0);
     const total = groups.reduce((sum, { subtotal }) => sum + subtotal, modifier);
+    display(`🎲 ${notation.trim()} = ${total}`);
     return { notation, total, rolls: groups.flatMap(({ rolls }) => rolls), modifier, groups };
   },
 };

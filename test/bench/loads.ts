@@ -77,7 +77,7 @@ export async function throughHub(run: Run, hub: Program, shape: Shape) {
 async function startSettledHub(run: Run, flags: string[] = []) {
   const hub = await startHub(run, makeHome(run), flags);
   const client = await WebSocketClient.connect(run, hub);
-  await eventually(async () => (await client.request('list_tools')).tools.length >= 2, 'the starter tools');
+  await eventually(async () => (await client.request('list_tools')).tools.length >= 3, 'the starter tools');
   return hub;
 }
 

@@ -57,7 +57,7 @@ await t.test('tools show their token cost and schema, and can be searched', asyn
 await t.test('switches work for all chats, a character and a chat', async (t) => {
   const scope = panel.getByLabel('Switches apply to');
   await switchOf('All tools of Tools folder').uncheck();
-  await shows(panel, '0 of 2 on');
+  await shows(panel, '0 of 3 on');
   await scope.selectOption({ label: 'Seraphina' });
   await switchOf('roll_dice').check();
   await shows(panel, 'Set here');
@@ -66,7 +66,7 @@ await t.test('switches work for all chats, a character and a chat', async (t) =>
   await switchOf('current_time').check();
   t.same(await offeredTools(), ['current_time', 'roll_dice']);
   await press(panel, 'Reset');
-  await shows(panel, '1 of 2 on');
+  await shows(panel, '1 of 3 on');
   await scope.selectOption({ label: 'All chats' });
   await switchOf('All tools of Tools folder').check();
 });

@@ -112,7 +112,7 @@ await t.test('against a running hub', async (t) => {
 
 await t.test('a first start lists and rolls dice at once', async (t) => {
   const hub = await startHub(t, { home: join(temporaryFolder(t), 'new') });
-  t.strictSame((await (await hub.guest([])).toolNames()).toSorted(), ['current_time', 'roll_dice']);
+  t.strictSame((await (await hub.guest([])).toolNames()).toSorted(), ['current_time', 'roll_dice', 'sheet']);
   fits(t, await hub.cli(['call', 'roll_dice', 'notation=2d6']), { status: 0, stdout: /"total": \d+/ });
 });
 

@@ -1,17 +1,15 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf } from '../../../base/errors.js';
-import { removeFile, renameFile } from '../../../base/files/held.js';
 import { watchFolder } from '../../../base/files/watch.js';
-import { packagePath } from '../../../base/package.js';
 import type { Home } from '../../../home/home.js';
 import type { Hub } from '../../core/hub.js';
 import type { Logger } from '../../log/log.js';
 import { DescriptionCache } from './description-cache.js';
-import type { Description } from './frames.js';
 import { Inspector } from './inspector.js';
 import { ModuleFile, type ModuleServices } from './module-file.js';
 import { InstancePool } from './instance-pool.js';
+import { installStarterTools } from './starter-tools.js';
 
 export interface ToolModulesOptions {
   readonly hub: Hub;
@@ -47,30 +45,6 @@ function moduleStamp(path: string): string | undefined {
   return stamp && `${stamp} ${fileStamp(join(dirname(path), PACKAGE_LOCK))}`;
 }
 
-/**
- * Makes the folder whole or not at all, and leaves one that exists as it is, even if empty.
- * Returns each new file's path with what the build found it to export.
- */
-function installStarterTools(folder: string): [string, Description][] {
-  if (existsSync(folder)) return [];
-  const draft = `${folder}.tmp`;
-  const found = JSON.parse(readFileSync(packagePath('dist/starter-tools.json'), 'utf8')) as [
-    string,
-    Description,
-  ][];
-  mkdirSync(draft, { recursive: true });
-  try {
-    // Not by cpSync: on Windows, in Node 22 and 24, a path that is not ASCII makes it end the process.
-    for (const [name] of found) copyFileSync(packagePath(`config/tools/${name}`), join(draft, name));
-    renameFile(draft, folder);
-  } catch (error) {
-    for (const [name] of found) removeFile(join(draft, name));
-    rmdirSync(draft);
-    throw error;
-  }
-  return found.map(([fileName, description]) => [join(folder, fileName), description]);
-}
-
 /** Keeps the hub's tools in step with the files in the tools folder. */
 export class ToolModules {
   private readonly folder: string;
@@ -92,8 +66,10 @@ export class ToolModules {
       instances: new InstancePool(hub, logger),
     };
     try {
-      for (const [path, description] of installStarterTools(home.tools))
+      for (const [fileName, description] of installStarterTools(home)) {
+        const path = join(home.tools, fileName);
         cache.remember(path, { stamp: moduleStamp(path)!, description });
+      }
     } catch (error) {
       const remedy = 'Check that the disk has room and that you may write there, then restart the hub.';
       logger.warn(`Could not put the starter tools in ${home.tools} (${messageOf(error)}). ${remedy}`);

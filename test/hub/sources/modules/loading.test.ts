@@ -103,14 +103,14 @@ await t.test('of two files with one name the first wins, however slowly it loads
   fits(t, await caller.call('twin'), { result: 'b' });
 });
 
-await t.test('starter tools come with a new home folder, and only then', async (t) => {
+await t.test('starter tools come with a new home folder, and stay deleted', async (t) => {
   const home = temporaryFolder(t);
   const tools = join(home, 'tools');
   const first = await startHub(t, { home });
   const { result } = await (await first.guest([])).call('current_time', { timezone: ' asia/kolkata' });
   t.match(result.iso, /\+05:30$/);
   t.ok(Math.abs(Date.parse(result.iso) - Date.now()) < 600_000);
-  t.same(readdirSync(tools).toSorted(), ['current_time.js', 'roll_dice.js']);
+  t.same(readdirSync(tools).toSorted(), ['current_time.js', 'roll_dice.js', 'sheet.js']);
   await first.stop();
 
   rmSync(join(tools, 'roll_dice.js'));
@@ -122,10 +122,10 @@ await t.test('starter tools come with a new home folder, and only then', async (
 await t.test('a first start lists the starter tools just as loading them would', async (t) => {
   const toolsOf = async (options: Parameters<typeof startHub>[1]) =>
     (await (await (await startHub(t, options)).guest([])).request('list_tools')).data.tools.map(
-      ({ name, description, schema }: any) => ({ name, description, schema }),
+      ({ name, description, schema, stateful }: any) => ({ name, description, schema, stateful }),
     );
   const installed = await toolsOf({ home: temporaryFolder(t) });
-  t.equal(installed.length, 2);
+  t.equal(installed.length, 3);
   t.strictSame(
     installed,
     await toolsOf({ args: ['--port', '0', '--tools-dir', packagePath('config/tools')] }),

@@ -5,7 +5,7 @@ import t from 'tap';
 import { packagePath } from '../../../../src/base/package.js';
 
 const { default: tool } = await import(pathToFileURL(packagePath('config/tools/roll_dice.js')).href);
-const roll = (notation: string) => tool.execute({ notation });
+const roll = (notation: string) => tool.execute({ notation }, { display() {} });
 const sum = (numbers: number[]) => numbers.reduce((total, value) => total + value, 0);
 
 await t.test('notation as people type it', async (t) => {
