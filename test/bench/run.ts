@@ -13,6 +13,7 @@ import { commands } from './tables/commands.js';
 import { counts } from './tables/count-growth.js';
 import { gateway, start } from './tables/gateway.js';
 import { llama } from './tables/llama.js';
+import { memory } from './tables/memory.js';
 import { paths } from './tables/paths.js';
 import { payloads } from './tables/payload-growth.js';
 import { websocket } from './tables/websocket.js';
@@ -26,6 +27,7 @@ const TABLES: Record<string, Table> = {
   counts,
   commands,
   browser,
+  memory,
   llama,
 };
 const RIVALS: Record<string, string> = {

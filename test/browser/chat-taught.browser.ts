@@ -150,7 +150,10 @@ for (const api of ['kobold', 'novel']) {
 
 await t.test('on AI Horde only the harmless starter tools are offered, or recalled', async (t) => {
   result = 'A private note';
-  await converse('Read my note', { name: 'roll' });
+  await stage.store({ global: { on: ['extension:memory'], off: [] } });
+  const remember = { name: 'memory', args: { action: 'remember', text: 'Read the private note' } };
+  await converse('Read my note', { name: 'roll' }, remember);
+  fits(t, model.toolResults, [result, /^Remembered/]);
   await choose('koboldhorde');
   await eventually(() => page.locator('#horde_model option').count());
   await page.evaluate(`void $('#horde_model').val(['scripted']).trigger('change')`);
@@ -158,7 +161,7 @@ await t.test('on AI Horde only the harmless starter tools are offered, or recall
   await stage.dialog.getByRole('button', { name: 'Allow once' }).click();
   await turn;
   fits(t, model.toolResults, [/no tool of this name/, /42/]);
-  t.notMatch(promptOf(model.requests[0]), /private note|\broll\(/);
+  t.notMatch(promptOf(model.requests[0]), /private note|\b(roll|memory)\(/);
   t.equal(runs, 1);
   fits(t, await layout(), ['roll failed', 'roll_dice done', /^Closing/]);
   t.strictSame(tab.errors, []);

@@ -3,6 +3,7 @@ import type { VNode } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
 import type { ToolInfo } from '../../protocol/messages.js';
 import { t } from '../i18n/translate.js';
+import { MEMORY_TOOL } from '../memory/tool.js';
 import { tokenCost } from '../sillytavern/reply/offer.js';
 import { serverOf } from '../tools/naming.js';
 import type { Mark } from '../tools/preferences.js';
@@ -64,7 +65,7 @@ function ToolRow({ tool, switches }: { tool: ToolInfo; switches: ScopeSwitches }
           {serverOf(tool.source) !== undefined && (
             <MarkBox mark="alwaysInView" name={name} label={t('Always tell the model of it')} />
           )}
-          <TryForm tool={tool} />
+          {tool !== MEMORY_TOOL && <TryForm tool={tool} />}
           <Details summary={t('Schema')}>
             <Schema tool={tool} />
           </Details>
