@@ -41,11 +41,16 @@ const SHAPES = [
 ];
 const MARKUP = new RegExp(`(?=${[anyOf(TAGS), ...SHAPES.map(({ source }) => source)].join('|')})[^]`, 'gi');
 
+/** How a turn opens in a chat without an instruct template. */
+const SPEAKER = /^\n[\p{L}\p{N}].*:$/u;
+
 /**
  * Breaks up whatever in untrusted text could open a turn or pass for a call or a result, with a backslash after
- * its first character. `turnMarkers` are the sequences of the instruct template.
+ * its first character. `allMarkers` are the sequences of the instruct template.
  */
-export function defuse(text: string, turnMarkers: readonly string[]): string {
+export function defuse(text: string, allMarkers: readonly string[]): string {
+  const speakers = allMarkers.filter((marker) => SPEAKER.test(marker)).map((marker) => marker.trim());
+  const turnMarkers = allMarkers.filter((marker) => !SPEAKER.test(marker));
   // A sequence may hold several lines or tokens, each of which works alone, unless it is an ordinary word.
   const parts = turnMarkers.flatMap((marker) => [
     ...marker.split('\n'),
@@ -55,10 +60,10 @@ export function defuse(text: string, turnMarkers: readonly string[]): string {
     marker.trim(),
   );
   const long = markers.filter((marker) => /^.{2}/su.test(marker));
-  const signs = markers.filter((marker) => /^.$/u.test(marker));
+  const signs = [...speakers, ...markers.filter((marker) => /^.$/u.test(marker))];
   let defused = text.replace(MARKUP, '$&\\');
   if (long.length > 0) defused = defused.replace(new RegExp(`(?=${anyOf(long)})[^]`, 'gu'), '$&\\');
-  // A single sign cannot be broken up, but opens a turn only at the start of a line.
+  // A name or a single sign opens a turn only at the start of a line.
   return signs.length > 0 ? defused.replace(new RegExp(`^(?=${anyOf(signs)})`, 'gmu'), '\\') : defused;
 }
 

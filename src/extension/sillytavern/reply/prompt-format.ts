@@ -37,7 +37,7 @@ export function turnMarkers(history: readonly Pick<Said, 'name'>[]): string[] {
     );
   return [
     ...[...new Set(sequences)].map((text) => substituteParams(text)),
-    ...names.map((name) => `${name}:`),
+    ...(instruct.enabled ? [] : names.map((name) => `\n${name}:`)),
   ];
 }
 

@@ -60,7 +60,11 @@ export class Replies {
       this.pending.textParts ??= { examples: mesExmString, turns: [...turns, ...continued] };
     });
     onEvent('GENERATE_AFTER_DATA', (_data, isDryRun) => isDryRun || this.awaitRequest());
-    onEvent('GENERATION_STOPPED', () => (this.quietPrompts = 0));
+    // After Stop the request may never be made, and the next one is then another extension's.
+    onEvent('GENERATION_STOPPED', () => {
+      this.forgetPending();
+      this.quietPrompts = 0;
+    });
     onEvent('GENERATION_ENDED', () => this.ended.emit());
     // A new swipe starts with the `extra` of the one before.
     onEvent('MESSAGE_SWIPED', (index) => {
@@ -78,8 +82,7 @@ export class Replies {
   async intercept(history: HistoryEntry[], limit: number, _abort: unknown, type = 'normal'): Promise<void> {
     showMemories(undefined);
     if (type === 'quiet') return void this.quietPrompts++;
-    this.giveUp();
-    this.pending = undefined;
+    this.forgetPending();
     const isContinued = type === 'continue';
     if (type === 'impersonate' || (isContinued && history.at(-1)?.is_user)) return;
     const tools = await this.usableTools();
@@ -112,6 +115,11 @@ export class Replies {
     }
     const tools = [...connection.tools.values()];
     return context().mainApi === 'koboldhorde' ? tools.filter(isHarmless) : tools;
+  }
+
+  private forgetPending(): void {
+    this.giveUp();
+    this.pending = undefined;
   }
 
   private awaitRequest(): void {
