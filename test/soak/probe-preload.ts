@@ -17,13 +17,13 @@ async function report() {
     await delay(5);
     gc!();
   }
-  const { heapUsed, external } = process.memoryUsage();
+  const { heapUsed, external, rss: rssBytes } = process.memoryUsage();
   const heldBytes = heapUsed + external;
   const code = getHeapCodeStatistics();
   const dataBytes = heldBytes - code.code_and_metadata_size - code.bytecode_and_metadata_size;
   const timers = process.getActiveResourcesInfo().filter((kind) => kind === 'Timeout').length;
   const peakRssBytes = peakRssKiB() * 1024;
-  console.error(`probe ${JSON.stringify({ heldBytes, dataBytes, peakRssBytes, timers })}`);
+  console.error(`probe ${JSON.stringify({ heldBytes, dataBytes, rssBytes, peakRssBytes, timers })}`);
 }
 
 process.stdin.on('data', () => void report());

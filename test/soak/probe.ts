@@ -13,6 +13,7 @@ export interface Reading {
   heldBytes: number;
   /** The same without compiled code, which V8 makes and drops by the megabyte. */
   dataBytes: number;
+  rssBytes: number;
   peakRssBytes: number;
   timers: number;
 }
