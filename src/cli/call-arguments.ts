@@ -26,7 +26,7 @@ function hint({ properties }: JsonObject): string {
 }
 
 /** The JSON text of a call's arguments, from one JSON object or from `key=value` words. */
-export async function argumentsJson(
+export async function argumentsFromWords(
   words: readonly string[],
   loadSchema: () => Promise<JsonObject>,
 ): Promise<string> {

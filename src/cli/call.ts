@@ -2,7 +2,7 @@ import type { RawJson } from '../base/json/raw-json.js';
 import { readJson } from '../base/json/read.js';
 import { escapeToOneLine } from '../base/text/escape-controls.js';
 import { ClientError, type CallOptions as HubCallOptions, type HubClient } from '../protocol/hub-client.js';
-import { argumentsJson } from './call-arguments.js';
+import { argumentsFromWords } from './call-arguments.js';
 import { CommandError } from './command-error.js';
 import { withHub } from './connect.js';
 import type { ClientOptions } from './options.js';
@@ -60,7 +60,7 @@ function printReadable(raw: RawJson): void {
 export function call(name: string, words: readonly string[], options: CallOptions): Promise<void> {
   const stateJson = options.state === undefined ? undefined : readState(options.state);
   return withHub(options, async (client) => {
-    const args = await argumentsJson(words, async () => {
+    const args = await argumentsFromWords(words, async () => {
       const { tools } = await client.request('list_tools', {});
       return tools.find((tool) => tool.name === name)?.schema ?? {};
     });

@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import * as z from 'zod';
 import { DEFAULT_LIMITS, MAX_TIMER_MS, type Limits } from '../protocol/limits.js';
-import type { WrittenServer } from './servers/written.js';
+import type { WrittenServer } from './servers/entry.js';
 
 /** The Fetch standard's "bad ports", to which no browser connects. */
 const BLOCKED_PORTS = new Set([

@@ -75,7 +75,11 @@ await t.test('of starts at the same moment, one wins and the rest name it', asyn
     return 'won';
   };
   const endings = await Promise.all(Array.from({ length: 8 }, () => start().catch(({ message }) => message)));
-  fits(t, endings.toSorted(), [...Array(7).fill(/port 1234/), 'won']);
+  fits(
+    t,
+    endings.toSorted((a, b) => a.localeCompare(b)),
+    [...Array(7).fill(/port 1234/), 'won'],
+  );
 });
 
 await t.test("a program on a killed hub's port is sent no token", async (t) => {

@@ -1,6 +1,16 @@
 import { HubError } from '../../protocol/errors.js';
 import { likelyMeant } from '../spelling.js';
 
+/** An entry as the user wrote it, plus what the file's top-level lists say of it. */
+export interface WrittenServer {
+  readonly name: string;
+  readonly entry: unknown;
+  /** Why the file is ambiguous about this server. */
+  readonly problem?: string;
+  /** A top-level key that might restrict its tools in a way that the hub cannot read. */
+  readonly unreadKey?: string;
+}
+
 /** One server in config.json, whatever dialect it was written in, with its variables filled in. */
 export interface ServerEntry {
   readonly name: string;

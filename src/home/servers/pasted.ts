@@ -19,7 +19,8 @@ import { fieldOf, isAutoApproval } from './keys.js';
 import { locateServers, looksLikeServer, type ServerPlaces } from './locate.js';
 import { readRegistryServer } from './registry.js';
 import { readTemplate } from './template.js';
-import { writtenServers, type WrittenServer } from './written.js';
+import { writtenServers } from './written.js';
+import { type WrittenServer } from './entry.js';
 
 export interface PastedServers {
   /** By name, as they will be saved: variables not filled in, auto-approvals dropped. Never empty. */

@@ -5,12 +5,11 @@ import { expandTilde } from '../../base/platform/environment.js';
 import { resolveUserPath, type Home } from '../home.js';
 import { readText } from '../private-file.js';
 import type { Config } from '../schema.js';
-import type { HttpConnection, ServerEntry, ServerSpec, StdioConnection } from './entry.js';
+import type { HttpConnection, ServerEntry, ServerSpec, StdioConnection, WrittenServer } from './entry.js';
 import { invalid, isDisabled, unreadRestriction } from './fields.js';
 import { secretsIn } from './secrets.js';
 import { checkedUrl, readTemplate, type ProgramTemplate, type ServerTemplate } from './template.js';
 import { Variables } from './variables.js';
-import type { WrittenServer } from './written.js';
 
 function variablesOf({ env, envFile }: ServerTemplate, home: Home): Variables {
   const variables = new Variables();

@@ -4,10 +4,9 @@ import { isObject } from '../../base/json/values.js';
 import { HubError } from '../../protocol/errors.js';
 import { MAX_TIMER_MS } from '../../protocol/limits.js';
 import { bareSpelling, properSpelling } from '../spelling.js';
-import type { HttpConnection, ServerSpec } from './entry.js';
+import type { HttpConnection, ServerSpec, WrittenServer } from './entry.js';
 import { Fields, invalid } from './fields.js';
 import { holdsVariable } from './variables.js';
-import type { WrittenServer } from './written.js';
 
 /** A server whose texts may still hold `${…}`. */
 export interface ServerTemplate extends Omit<ServerSpec, 'connection' | 'secrets'> {

@@ -1,20 +1,11 @@
 import type { Node } from 'jsonc-parser';
 import { isObject, type JsonObject } from '../../base/json/values.js';
 import { propertiesOf, valueOf, type JsoncDocument, type Property } from '../jsonc.js';
+import type { WrittenServer } from './entry.js';
 import type { ServerPlaces } from './locate.js';
 import { splitNames } from './fields.js';
 import { ToolRules, type ToolFilter } from './tool-rules.js';
 import { allowedByBoth } from './wildcards.js';
-
-/** An entry as the user wrote it, plus what the file's top-level lists say of it. */
-export interface WrittenServer {
-  readonly name: string;
-  readonly entry: unknown;
-  /** Why the file is ambiguous about this server. */
-  readonly problem?: string;
-  /** A top-level key that might restrict its tools in a way that the hub cannot read. */
-  readonly unreadKey?: string;
-}
 
 function repeatedKeyIn(node: Node): string | undefined {
   const seen = new Set<string>();

@@ -141,7 +141,7 @@ await t.test('one at the top level does too, and a paste is added disabled', asy
 
 await t.test('a pattern means the same with its prefix taken off', async (t) => {
   const word = (letters: string) =>
-    fc.string({ unit: fc.constantFrom(...letters), minLength: 1, maxLength: 6 });
+    fc.string({ unit: fc.constantFrom(...letters.split('')), minLength: 1, maxLength: 6 });
   const agrees = fc.property(word('a_'), word('a_'), word('a_*'), (prefix, name, pattern) => {
     const expected = new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(prefix + name);
     const byRest = patternsAfter(prefix, pattern).some((rest) => fitsPattern(name, rest));

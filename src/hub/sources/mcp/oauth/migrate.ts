@@ -10,7 +10,7 @@ import { readText } from '../../../../home/private-file.js';
 import { fieldOf } from '../../../../home/servers/keys.js';
 import { parsePastedServers } from '../../../../home/servers/pasted.js';
 import { serverEntries } from '../../../../home/servers/read-entries.js';
-import type { WrittenServer } from '../../../../home/servers/written.js';
+import type { WrittenServer } from '../../../../home/servers/entry.js';
 import { readSignIn, SignInFile, signInsFolder } from './store.js';
 
 const VERSION_1_FILE = /^[\da-f]{32}\.json$/;

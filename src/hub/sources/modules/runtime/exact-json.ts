@@ -8,6 +8,7 @@ const SAFE_NUMBER_LENGTH = 15;
 /** Other languages write a floating-point number with up to this many digits. */
 const FLOAT_DIGITS = 17;
 const MAX_QUOTED_LENGTH = 100;
+const POINT = 0x2e;
 
 const isDigit = (byte: number): boolean => byte >= 0x30 && byte <= 0x39;
 
@@ -19,7 +20,6 @@ function significantDigits(number: string): string {
 }
 
 function survivesParsing(number: string): boolean {
-  if (number.length <= SAFE_NUMBER_LENGTH && !/e/i.test(number)) return true;
   const value = Number(number);
   const digits = significantDigits(number);
   const isFloat = value > 0 && value <= Number.MAX_SAFE_INTEGER && digits.length <= FLOAT_DIGITS;
@@ -33,7 +33,12 @@ export function parseExactly(json: Buffer): unknown {
     if (json[at] === QUOTE) at = skipString(json, at, words);
     else if (!isDigit(json[at]!)) at++;
     else {
-      const number = json.toString('latin1', at, (at = skipBareValue(json, at)));
+      const start = at;
+      while (isDigit(json[at] ?? 0) || json[at] === POINT) at++;
+      const plainEnd = at;
+      at = skipBareValue(json, start);
+      if (at === plainEnd && at - start <= SAFE_NUMBER_LENGTH) continue;
+      const number = json.toString('latin1', start, at);
       if (survivesParsing(number)) continue;
       const message = `The number ${clip(number, MAX_QUOTED_LENGTH)} is beyond the precision of a JavaScript tool, which would get a different one. Send it as text, in quotes, or round it.`;
       throw new HubError('INVALID_ARGUMENTS', message);
