@@ -8,6 +8,8 @@ import { packagePath } from '../../src/base/package.js';
 
 const TESTS = packagePath('build/test');
 const REACHES_OUT = /^(node:(child_process|net|https?)|cross-spawn|ws)$/;
+/** Name a file so if its property tests take seconds. `npm test` still runs it. */
+const LONG = /-properties\.test\.js$/;
 /** The file that starts hubs also makes temporary folders, which alone are cheap. */
 const ONLY_A_FOLDER = '{ temporaryFolder }';
 
@@ -24,7 +26,7 @@ function reachesOut(file: string, seen = new Set<string>()): boolean {
 }
 
 const names = readdirSync(TESTS, { recursive: true, encoding: 'utf8' })
-  .filter((name) => name.endsWith('.test.js') && !reachesOut(join(TESTS, name)))
+  .filter((name) => name.endsWith('.test.js') && !LONG.test(name) && !reachesOut(join(TESTS, name)))
   .sort();
 const waiting = [...names];
 const failed: string[] = [];
