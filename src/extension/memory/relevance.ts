@@ -20,7 +20,12 @@ const FILLERS = new Set(
 /** One character, or two of hiragana, is more often part of another word than a word. */
 const WEAK = /^(.|\p{sc=Hiragana}{2})$/u;
 
-const termsOf = (text: string): string[] => searchTerms(text).filter((term) => !FILLERS.has(term));
+/** So is a pair of them, such as 我的. */
+const isFiller = (term: string): boolean =>
+  FILLERS.has(term) ||
+  (term.length === 2 && !/[a-z]/.test(term) && FILLERS.has(term[0]!) && FILLERS.has(term[1]!));
+
+const termsOf = (text: string): string[] => searchTerms(text).filter((term) => !isFiller(term));
 
 export class Relevance {
   private readonly byText = new Map<string, string[]>();

@@ -7,12 +7,23 @@ import { inRenamedChat, readBook, type Book } from '../../memory/book.js';
 import { onEvent, toast } from '../context.js';
 import { UserFile } from '../user-files.js';
 
+/** The name is fixed, so that even an old tab keeps it from Clean-Up. */
+const FILE = 'mcp-hub-memories.json';
+
 /** By the card's file name. Never in the card, which gets shared. */
 type Shelf = Readonly<Record<string, Book>>;
 
 function read({ characters }: JsonObject): { characters: Shelf } {
   const books = Object.entries(isObject(characters) ? characters : {});
   return { characters: Object.fromEntries(books.map(([avatar, book]) => [avatar, readBook(book)])) };
+}
+
+async function create(isDamaged: boolean): Promise<object> {
+  const text = t('The file of memories was damaged. A copy is kept as {name}.', {
+    name: `user/files/${FILE}.damaged`,
+  });
+  if (isDamaged) toast('warning', text, { timeOut: 0 });
+  return {};
 }
 
 function moved(shelf: Shelf, from: string, to?: string): Shelf {
@@ -27,8 +38,7 @@ function tellOfFailure(): void {
 }
 
 export class Books {
-  /** Its name is fixed, so that even an old tab keeps it from Clean-Up. */
-  private readonly file = new UserFile({ name: 'mcp-hub-memories.json', version: 1, read, isLarge: true });
+  private readonly file = new UserFile({ name: FILE, version: 1, read, create, isLarge: true });
   readonly changed: Emitter = this.file.changed;
   private readonly turns = new Mutex();
 
