@@ -99,6 +99,7 @@ function readCall(stored: JsonObject): Call {
     args: textOf(stored.args),
     status: CALL_STATUSES.find((status) => status === stored.status) ?? 'failed',
     result: textOf(stored.result),
+    display: optionalText(stored.display),
     media: listOf(stored.media).filter(isMedia),
     found: listOf(stored.found).map(textOf),
     deed: optionalText(stored.deed),

@@ -30,6 +30,8 @@ export interface Outcome {
   status: CallStatus;
   /** What the model reads. */
   result: string;
+  /** The tool's own line for the reader. */
+  display?: string | undefined;
   media?: readonly Media[] | undefined;
   /** The tools that a search has brought into view. */
   found?: readonly string[] | undefined;

@@ -117,7 +117,7 @@ export function addCommands(connection: HubConnection, toolSets: ToolSets, runne
     async run(named, text, signal) {
       await unlessStopped(toolSets.refresh(), signal);
       const { tool, argsJson } = readCall(named, text, findTool, named._written);
-      return output(await runner.run(tool, argsJson, signal), named);
+      return output((await runner.run(tool, argsJson, signal)).result, named);
     },
   });
 

@@ -8,6 +8,8 @@ export interface ChatMessage {
   is_system?: boolean;
   /** In a group, the speaker's card. */
   original_avatar?: string;
+  /** See story/ledger.ts. */
+  mcpHubKept?: unknown;
   swipe_id?: number;
   swipes?: string[];
   swipe_info?: { extra?: ChatMessage['extra'] }[];
@@ -15,6 +17,8 @@ export interface ChatMessage {
   extra?: {
     /** See reply/record.ts. */
     mcpHub?: unknown;
+    /** See story/ledger.ts. */
+    mcpHubChanges?: unknown;
     /** Set on a record of SillyTavern's own tool loop. */
     tool_invocations?: unknown;
     /** Set on narration and comments. */

@@ -92,7 +92,9 @@ const swipesOf = (message: StoryMessage): { extra?: Extra }[] => [
 function setMade(swipe: Partial<StoryMessage>, changes: readonly unknown[]): void {
   // SillyTavern has the shown swipe twice.
   for (const copy of [swipe, swipe.swipe_info?.[swipe.swipe_id!]]) {
-    if (isObject(copy)) (copy.extra = isObject(copy.extra) ? copy.extra : {}).mcpHubChanges = changes;
+    if (typeof copy !== 'object' || copy === null) continue;
+    const extra: Extra = isObject(copy.extra) ? copy.extra : {};
+    copy.extra = Object.assign(extra, { mcpHubChanges: changes });
   }
 }
 

@@ -1,12 +1,13 @@
 import { Mutex } from '../../base/async.js';
 import { clip } from '../../base/text/clip.js';
 import type { CallOptions } from '../../protocol/hub-client.js';
-import type { ExecutionStatus, ToolInfo } from '../../protocol/messages.js';
+import type { Completion, ExecutionStatus, ToolInfo } from '../../protocol/messages.js';
 import type { HubConnection } from '../connection/hub-connection.js';
 import { t } from '../i18n/translate.js';
 import { argumentsToSend } from '../model/arguments.js';
 import { toast } from '../sillytavern/context.js';
 import { pipedText, runScriptStep } from '../sillytavern/script-step.js';
+import type { Send, Story } from '../sillytavern/story/story.js';
 import { askApproval } from '../ui/approval-dialog.js';
 import type { Approvals } from './approvals.js';
 import { STOPPED, unlessStopped } from './stopping.js';
@@ -54,6 +55,7 @@ export class Runner {
     private readonly connection: HubConnection,
     private readonly toolSets: ToolSets,
     private readonly approvals: Approvals,
+    private readonly story: Story,
   ) {}
 
   async run(
@@ -61,7 +63,7 @@ export class Runner {
     args: unknown,
     signal: AbortSignal,
     onStatus?: CallOptions['onStatus'],
-  ): Promise<unknown> {
+  ): Promise<Completion> {
     if (!this.toolSets.resolve()(tool.name)) {
       throw new Error(
         `The tool ${tool.name} is switched off here. Only the user can switch it on, under MCP Hub.`,
@@ -75,7 +77,9 @@ export class Runner {
     try {
       // With the revision, the hub refuses a tool that has changed since the user saw it.
       const options = { revision: tool.revision, signal, onStatus: onStatus ?? notice?.update.bind(notice) };
-      return (await unlessStopped(client.callWithJson(tool.name, argsText, options), signal)).result;
+      const send: Send = (fromStory) =>
+        unlessStopped(client.callWithJson(tool.name, argsText, { ...options, ...fromStory }), signal);
+      return await unlessStopped(this.story.call(tool, send, { isInReply: onStatus !== undefined }), signal);
     } finally {
       notice?.close();
     }
@@ -83,7 +87,7 @@ export class Runner {
 
   /** For SillyTavern's own /tools-invoke, which pipes the text on. */
   runForScript(tool: ToolInfo, args: unknown): Promise<string> {
-    return runScriptStep(async (signal) => pipedText(await this.run(tool, args, signal)));
+    return runScriptStep(async (signal) => pipedText((await this.run(tool, args, signal)).result));
   }
 
   private async approve(tool: ToolInfo, argsText: string, signal: AbortSignal): Promise<void> {

@@ -39,12 +39,14 @@ function briefOf({ status, result }: Call): string {
 const keepClick = (event: Event): void => event.stopPropagation();
 
 function Card({ call, progress }: { call: Call; progress: string | undefined }): VNode {
-  const { name, title, status, args, result, media = [] } = call;
+  const { name, title, status, args, result, display, media = [] } = call;
   const summary = (
     <>
       <i class={`fa-solid ${ICONS[status]}`} aria-hidden />
       <b>{title ?? name}</b>
-      <span class="mcp-hub-brief">{status === 'running' ? progress : briefOf(call)}</span>
+      <span class={display ? 'mcp-hub-brief mcp-hub-display' : 'mcp-hub-brief'}>
+        {status === 'running' ? progress : (display ?? briefOf(call))}
+      </span>
       <small>{statusLabel(status)}</small>
     </>
   );

@@ -29,17 +29,24 @@ function describeMode({ calls, why }: Mode): string {
 }
 
 function LastSpent(): VNode | null {
-  const { spent } = usePanel();
-  const tokens = useAsyncComputed(async () => spent.value.tokens, { throwOnError: false }).value;
-  if (!tokens) return null;
+  const { spent, chat } = usePanel();
+  const tokens = useAsyncComputed(() => Promise.all([spent.value.tokens, chat.pins.spent()]), {
+    throwOnError: false,
+  }).value;
+  const [tools, pins = 0] = tokens ?? [];
+  if (!tools && pins === 0) return null;
   const values = {
-    definitions: tokens.definitions.toLocaleString(),
-    calls: tokens.oldCalls.toLocaleString(),
+    definitions: (tools?.definitions ?? 0).toLocaleString(),
+    calls: (tools?.oldCalls ?? 0).toLocaleString(),
+    pins: pins.toLocaleString(),
   };
   return (
     <div class="mcp-hub-spent">
       <Hint>
-        {t('The last request spent {definitions} tokens on definitions and {calls} on old calls.', values)}
+        {t(
+          'The last request spent {definitions} tokens on definitions, {calls} on old calls and {pins} on pins.',
+          values,
+        )}
       </Hint>
     </div>
   );

@@ -35,9 +35,9 @@ function Argument({ field, value, onType }: ArgumentProps): VNode {
   );
 }
 
-/** Runs a tool with arguments that the user types. The model and the chat see nothing of it. */
+/** Runs a tool with arguments that the user types. It may read the story's state, but the model and the chat see nothing of it. */
 export function TryForm({ tool }: { tool: ToolInfo }): VNode {
-  const { connection } = usePanel();
+  const { connection, chat } = usePanel();
   const fields = argumentFields(tool.schema);
   const answers = useSignal(fields.map(() => ''));
   const json = useSignal('');
@@ -58,11 +58,14 @@ export function TryForm({ tool }: { tool: ToolInfo }): VNode {
     const client = connection.requireClient();
     const { signal } = (running.value = new AbortController());
     try {
-      const { result } = await client.callWithJson(tool.name, args, {
-        revision: tool.revision,
-        signal,
-        onStatus: ({ message }) => (progress.value = message),
-      });
+      const { result } = await chat.story.rehearse(tool, (fromStory) =>
+        client.callWithJson(tool.name, args, {
+          ...fromStory,
+          revision: tool.revision,
+          signal,
+          onStatus: ({ message }) => (progress.value = message),
+        }),
+      );
       ending.value = { result };
     } finally {
       running.value = undefined;

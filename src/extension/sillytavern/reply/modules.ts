@@ -35,6 +35,8 @@ interface Modules {
   extractReasoningFromData(answer: unknown): string;
   // tokenizers.js
   countTokensOpenAIAsync(message: object): Promise<number>;
+  // user.js
+  getCurrentUserHandle(): string;
   // instruct-mode.js
   formatInstructModeChat(
     name: string,
@@ -46,7 +48,7 @@ interface Modules {
 }
 
 const NAMES =
-  'group-chats openai sse-stream textgen-settings nai-settings horde reasoning tokenizers instruct-mode';
+  'group-chats openai sse-stream textgen-settings nai-settings horde reasoning tokenizers instruct-mode user';
 
 /** Empty until `loadModules` has resolved. */
 export const modules = {} as Modules;

@@ -8,14 +8,19 @@ import { GOOGLE_SEARCH, wantsGoogleSearch } from '../../reply/native/google-sear
 import { READ_MORE } from '../../reply/pager.js';
 import { FIND_TOOLS, type Candidate } from '../../reply/selection.js';
 import type { Definition } from '../../reply/transcript.js';
+import { SHEET } from '../../story/sheet.js';
 import { serverOf } from '../../tools/naming.js';
 import { context, type FunctionTool } from '../context.js';
 
 /** On AI Horde strangers run the model. These read nothing of the user's, and change nothing outside the chat. */
-const HARMLESS = ['roll_dice', 'current_time', 'sheet'];
+const HARMLESS = ['roll_dice', 'current_time'];
 
-export const isHarmless = ({ name, source }: ToolInfo): boolean =>
-  source === 'module' && HARMLESS.includes(name);
+export const isHarmless = ({
+  name,
+  source,
+  stateful,
+}: Pick<ToolInfo, 'name' | 'source' | 'stateful'>): boolean =>
+  source === 'module' && (HARMLESS.includes(name) || (name === SHEET && stateful === true));
 
 const schemas = new WeakMap<ToolInfo, Definition['parameters']>();
 

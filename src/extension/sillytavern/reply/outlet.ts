@@ -207,6 +207,7 @@ export class WholeOutlet extends BaseOutlet implements Outlet {
       element?.remove();
       const extra: ChatMessage['extra'] = {
         mcpHub: draft.extra?.mcpHub,
+        mcpHubChanges: draft.extra?.mcpHubChanges,
         reasoning: earlier + reasoning.trim(),
       };
       Object.assign(chat[index]!.extra!, extra);

@@ -46,6 +46,8 @@ export class Toolbox implements Tools {
   readonly pager = new Pager();
   /** Set before the first request, and again if native calls are refused. */
   conversation!: Conversation;
+  /** A call that is stopped while its media are saved has had its effect all the same. */
+  private readonly answered = new WeakMap<Call, ToolResult>();
   private readonly warmed = new Set<string>();
 
   constructor(
@@ -78,6 +80,8 @@ export class Toolbox implements Tools {
       const outcome = await unlessStopped(this.dispatch(call, signal), signal);
       return { ...outcome, result: this.pager.firstPage(call, outcome.result) };
     } catch (error) {
+      const answer = signal.aborted && this.answered.get(call);
+      if (answer) return { ...answer, result: this.pager.firstPage(call, answer.result) };
       if (signal.aborted) return { status: 'stopped', result: STOPPED };
       if (error instanceof Denied) return { status: 'denied', result: error.message };
       return failed(this.pager.firstPage(call, `Error: ${messageOf(error)}`));
@@ -99,11 +103,13 @@ export class Toolbox implements Tools {
 
   private async runHubTool(tool: ToolInfo, call: Call, signal: AbortSignal): Promise<ToolResult> {
     this.warm(call.name);
-    const result = await this.runner.run(tool, call.args, signal, (status) =>
+    const { result, display } = await this.runner.run(tool, call.args, signal, (status) =>
       showProgress(call.id, progressText(status)),
     );
-    const { text, media, images } = await keepMedia(renderResult(result));
-    return { ...done(text), media, images };
+    const rendered = renderResult(result);
+    this.answered.set(call, { ...done(rendered.text), display });
+    const { text, media, images } = await keepMedia(rendered);
+    return { ...done(text), display, media, images };
   }
 
   private async runOthers({ name, parameters }: Definition, { args }: Call): Promise<ToolResult> {
