@@ -13,7 +13,10 @@ import { commands } from './tables/commands.js';
 import { counts } from './tables/count-growth.js';
 import { gateway, start } from './tables/gateway.js';
 import { llama } from './tables/llama.js';
+import { longChats } from './tables/long-chats.js';
+import { manyTools } from './tables/many-tools.js';
 import { memory } from './tables/memory.js';
+import { oldCalls } from './tables/old-calls.js';
 import { paths } from './tables/paths.js';
 import { payloads } from './tables/payload-growth.js';
 import { websocket } from './tables/websocket.js';
@@ -27,6 +30,9 @@ const TABLES: Record<string, Table> = {
   counts,
   commands,
   browser,
+  calls: oldCalls,
+  tools: manyTools,
+  chats: longChats,
   memory,
   llama,
 };
@@ -47,11 +53,18 @@ const command = new Command('npm run bench --')
   .option('--rounds <count>', 'rounds after the warm-up', (text) => Math.ceil(positive(text)), 3)
   .option('--seconds <length>', 'the length of a round under load', positive, 1.5)
   .option('--profile', "write the hub's CPU profile to TABLE-ROW.cpuprofile; this slows it")
+  .option('--tool-list <file>', 'JSON: {servers: {NAME: [MCP tools]}, queries: [{query, server, tool}]}')
   .option('--chart', 'write the ratios to docs/images/performance.svg')
   .addHelpText('after', `\nTables and their rows:\n${rowList.join('\n')}`)
   .parse();
-const options = command.opts<{ rounds: number; seconds: number; profile?: true; chart?: true }>();
-const { rounds, seconds } = options;
+const options = command.opts<{
+  rounds: number;
+  seconds: number;
+  profile?: true;
+  chart?: true;
+  toolList?: string;
+}>();
+const { rounds, seconds, toolList } = options;
 
 const known = Object.entries(TABLES).flatMap(([id, { rows }]) => [
   id,
@@ -80,7 +93,12 @@ function describeRun() {
 async function runRow(id: string, row: string): Promise<Line[]> {
   console.error(`Running ${id}:${row}…`);
   const { rows, roundShare = 1 } = TABLES[id]!;
-  const settings = { rounds, seconds: seconds * roundShare, profile: options.profile && `${id}-${row}` };
+  const settings = {
+    rounds,
+    toolList,
+    seconds: seconds * roundShare,
+    profile: options.profile && `${id}-${row}`,
+  };
   const stuck = async () => {
     await delay(LONGEST_ROW_MS + rounds * seconds * 10_000, undefined, { ref: false });
     throw new Error('A reply never came.');

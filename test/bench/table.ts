@@ -7,6 +7,8 @@ export interface Run extends Scope {
   seconds: number;
   /** Set when the hub is to be profiled: the file's path, without its extension. */
   profile?: string;
+  /** The path of a file with servers' tools, and queries for them. */
+  toolList?: string;
 }
 
 export interface Ratio {

@@ -142,6 +142,7 @@ export interface Context {
     chat_completion_source: string;
     n: number;
     custom_url: string;
+    request_images: boolean;
   };
   streamingProcessor: StreamingProcessor | null;
   messageFormatter: { addHook(hook: FormatHook, options: { stage: string; order: number }): void };

@@ -25,16 +25,16 @@ const PRELOAD = import.meta.resolve('../../support/servers/loopback-preload.js')
 const readJson = (path: string) => JSON.parse(readFileSync(join(FOLDER, path), 'utf8'));
 const VERSIONS: Record<string, string> = readJson('package.json').dependencies;
 
-export function installPeers() {
+export function installPackages() {
   const isInstalled = ([name, version]: [string, string]) => {
     const manifest = `node_modules/${name}/package.json`;
     return existsSync(join(FOLDER, manifest)) && readJson(manifest).version === version;
   };
   if (Object.entries(VERSIONS).every(isInstalled)) return;
-  console.error('Installing the peers into test/bench (about 100 MB)…');
+  console.error('Installing the peers and servers into test/bench (about 250 MB)…');
   const args = ['ci', '--ignore-scripts', '--no-audit', '--no-fund'];
   if (spawnSync('npm', args, { cwd: FOLDER, stdio: ['ignore', 2, 2] }).status !== 0) {
-    throw new Error('The peers could not be installed. Run "npm ci" in test/bench to see why.');
+    throw new Error('The packages could not be installed. Run "npm ci" in test/bench to see why.');
   }
 }
 

@@ -1,20 +1,17 @@
-import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import { packagePath } from '../../../src/base/package.js';
 import { startStage } from '../../browser/support/stage.js';
 import type { Tab } from '../../browser/support/tab.js';
 import { WebSocketClient } from '../clients/websocket.js';
 import { elapsedMs, interleaved } from '../measure.js';
 import { expectReply, sampleTool } from '../payloads.js';
 import { makeHome } from '../programs/hub.js';
+import { inTavern, SAVING_MS } from '../programs/tavern.js';
 import { scoped } from '../scope.js';
 import type { Line, Run, Table } from '../table.js';
 import { GROWTH_COLUMNS, growthLines } from './growth-line.js';
 
 /** With the search for the others. */
 const MOST_OFFERED = 127;
-/** SillyTavern ignores "Send" while it still saves the last turn, although it looks idle. */
-const SAVING_MS = 1000;
 const SETTINGS = { function_calling: true, max_context_unlocked: true, openai_max_context: 128_000 };
 
 /** Looks on each frame, so that the time includes drawing. */
@@ -26,9 +23,6 @@ function untilPanelShows({ page }: Tab, text: string) {
 }
 
 async function inSillyTavern(run: Run): Promise<Line[]> {
-  if (!existsSync(packagePath('test/browser/node_modules/sillytavern'))) {
-    return [{ cells: ['Not measured: run `npm ci` in test/browser to install SillyTavern'] }];
-  }
   const { hub, tab, model } = await startStage(run, { hub: { home: makeHome(run, { modules: [] }) } });
   await tab.setCompletionSettings(SETTINGS);
   const search = tab.panel.getByLabel('Search tools');
@@ -89,5 +83,5 @@ export const browser: Table = {
     'Elapsed time with 100 and with 1,000 tools, all switched on, in real SillyTavern in Chromium. The context ' +
     'is 128,000 tokens; a prompt carries at most 127 tools.',
   columns: GROWTH_COLUMNS,
-  rows: { tools: inSillyTavern },
+  rows: { tools: inTavern(inSillyTavern) },
 };

@@ -3,7 +3,7 @@ import { callTool, connect2026, type McpClient } from '../clients/mcp.js';
 import { mcpCalls } from '../loads.js';
 import { interleaved, underLoad, type Load } from '../measure.js';
 import { countSamples, echoIn, expectReply, KiB, prose } from '../payloads.js';
-import { GATEWAYS, installPeers, type Gateway } from '../programs/gateways.js';
+import { GATEWAYS, installPackages, type Gateway } from '../programs/gateways.js';
 import type { Program } from '../programs/launch.js';
 import { scoped } from '../scope.js';
 import { duration, mebibytes, times, verdict, type Line, type Run, type Table } from '../table.js';
@@ -66,7 +66,7 @@ const advantage = ([own, ...others]: number[]) => Math.min(...others) / own!;
 
 function underShape({ label, floor, ...shape }: Shape) {
   return async (run: Run): Promise<Line[]> => {
-    installPeers();
+    installPackages();
     const gateways = GATEWAYS.filter((gateway) => !shape.is2026 || gateway.speaks2026);
     const loads: Load[] = [];
     for (const gateway of gateways) {
@@ -140,7 +140,7 @@ function timedStart(run: Run, gateway: Gateway, start: ReturnType<Gateway['prepa
 }
 
 async function starts(run: Run): Promise<Line[]> {
-  installPeers();
+  installPackages();
   const hub = GATEWAYS[0]!;
   const [firstEver, ...samples] = await interleaved(run, [
     () => timedStart(run, hub, hub.prepare(run, 0)),

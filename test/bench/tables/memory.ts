@@ -1,16 +1,14 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { packagePath } from '../../../src/base/package.js';
 import { startChatStage } from '../../browser/support/chat-stage.js';
 import { promptOf, type ToolCall } from '../../browser/support/model.js';
 import { interleaved } from '../measure.js';
 import { expectReply } from '../payloads.js';
+import { inTavern, SAVING_MS } from '../programs/tavern.js';
 import { duration, verdict, type Line, type Run, type Table } from '../table.js';
 
 const GOAL_MS = 100;
-/** SillyTavern ignores "Send" while it still saves the last turn, although it looks idle. */
-const SAVING_MS = 1000;
 const CASES = {
   first: 'The first message, sent as soon as the chat has opened in a new page',
   next: 'The next message',
@@ -32,9 +30,6 @@ function sampleMemory(index: number) {
 }
 
 async function withMemories(run: Run): Promise<Line[]> {
-  if (!existsSync(packagePath('test/browser/node_modules/sillytavern'))) {
-    return [{ cells: ['Not measured: run `npm ci` in test/browser to install SillyTavern'] }];
-  }
   const stage = await startChatStage(run);
   const { tab, page, model } = stage;
   let turnCount = 0;
@@ -97,5 +92,5 @@ export const memory: Table = {
     'From a press until the model has the last request of the reply, in real SillyTavern in Chromium. Four in ' +
     'five memories have a word of the message in them, and the rest are in Chinese.',
   columns: ['Case', 'Memory unticked', '5,000 memories', 'Goal'],
-  rows: { message: withMemories },
+  rows: { message: inTavern(withMemories) },
 };

@@ -26,6 +26,15 @@ function wantsSeveralSwipes(): boolean {
   return mainApi === 'textgenerationwebui' && text.n > 1 && TYPES_WITH_SWIPES.includes(text.type);
 }
 
+/** SillyTavern's server drops them for some of Google's models, without a word. */
+function losesToolsOnTheWay(): boolean {
+  const { chatCompletionSettings: settings, getChatCompletionModel } = context();
+  if (!['makersuite', 'vertexai'].includes(settings.chat_completion_source)) return false;
+  return (settings.request_images ? /gemma-3|-image|2\.0-flash-exp/ : /gemma-3/).test(
+    getChatCompletionModel(),
+  );
+}
+
 function currentModel(): string {
   const { chatCompletionSettings: settings, getChatCompletionModel } = context();
   return `${settings.chat_completion_source} ${settings.custom_url} ${getChatCompletionModel()}`;
@@ -99,6 +108,7 @@ export class Modes {
     if (mainApi !== 'openai') return mainApi === 'koboldhorde' ? 'horde' : 'text completion';
     if (PROCESSING_WITHOUT_TOOLS.includes(settings.custom_prompt_post_processing)) return 'post-processing';
     if (!ToolManager.isToolCallingSupported({ ...settings, function_calling: true })) return 'unsupported';
+    if (losesToolsOnTheWay()) return 'unsupported';
     if (!settings.function_calling) return 'switched off';
     return (this.refusals.get(currentModel()) ?? 0) >= REFUSED ? 'refused' : undefined;
   }
