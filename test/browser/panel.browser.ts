@@ -81,10 +81,10 @@ await t.test('a tool can be tried, by fields or as JSON, and its text stays text
   const probe = await openTool(panel, 'probe');
   await shows(probe, HTML);
   await probe.getByLabel('text').fill('007');
-  await probe.getByLabel('id').fill('nine');
+  await probe.getByLabel('id', { exact: true }).fill('nine');
   await press(probe, 'Run');
   await shows(probe, 'id needs a number');
-  await probe.getByLabel('id').fill('9007199254740993');
+  await probe.getByLabel('id', { exact: true }).fill('9007199254740993');
   await probe.getByLabel('loud').selectOption('true');
   await press(probe, 'Run');
   const { text, data } = await provider.next('execute_tool');
