@@ -106,6 +106,13 @@ await t.test('hiding, deleting, moving, branching, importing and reloading', asy
   await press('#option_regenerate', hit(3), 'Anew.');
   t.strictSame([firstPin(), await hp()], [97, 94]);
 
+  await converse('Go on', hit(30));
+  await script('/cut 1 | /del');
+  await page.click('.mes[mesid="1"]');
+  await page.click('#dialogue_del_mes_ok');
+  await eventually(async () => (await stage.messages()).length === 1);
+  await eventually(async () => (await hpField.inputValue()) === '94/100');
+
   await converse('Rest');
   await script('/delname Seraphina');
   await tab.load();

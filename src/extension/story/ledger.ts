@@ -48,8 +48,13 @@ const isChange = (stored: unknown): stored is Change =>
   isObject(stored) &&
   stored.version === VERSION &&
   typeof stored.tool === 'string' &&
-  Number.isFinite(stored.order) &&
-  !isDeeperThan(4 * MAX_STATE_DEPTH, stored);
+  Number.isFinite(stored.order);
+
+/** A message that was copied has the same changes again. */
+const isCopy = (change: Change, of: Change | undefined): boolean =>
+  change.order === of?.order &&
+  !isDeeperThan(4 * MAX_STATE_DEPTH, [change, of]) &&
+  JSON.stringify(change) === JSON.stringify(of);
 
 const isOf = (tool: string, stored: unknown): boolean => isObject(stored) && stored.tool === tool;
 const keptBy = (keeper: Keeper): readonly unknown[] => listOf(keeper.mcpHubKept);
@@ -69,9 +74,7 @@ function sum(tool: string, stored: readonly unknown[]): Standing | undefined {
   let standing: unknown = fresh();
   let last: Change | undefined;
   for (const change of changes.toSorted((a, b) => a.order - b.order)) {
-    // A message that was copied has the same changes again.
-    const isCopy = change.order === last?.order && JSON.stringify(change) === JSON.stringify(last);
-    if (!isCopy) standing = apply(standing, change.patch);
+    if (!isCopy(change, last)) standing = apply(standing, change.patch);
     last = change;
   }
   return isUsable(standing) ? standing : undefined;
@@ -178,7 +181,13 @@ export class Ledger {
   }
 
   private changes(): unknown[] {
-    return [...keptBy(this.opening), ...this.messages.flatMap(heldBy)];
+    const changes = [...keptBy(this.opening)];
+    // A long chat is read several times for each reply, and `flatMap` takes many times as long.
+    for (const message of this.messages) {
+      for (const change of keptBy(message)) changes.push(change);
+      for (const change of madeIn(message)) changes.push(change);
+    }
+    return changes;
   }
 
   /** The change, if any is needed, that makes `standing` of `changes`. */

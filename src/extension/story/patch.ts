@@ -139,6 +139,7 @@ function applyToObject(object: Record<string, unknown>, keys: JsonObject, depth:
     const old = Object.hasOwn(object, key) ? object[key] : undefined;
     const value = patch === null ? undefined : apply(old, patch, depth);
     if (value === undefined) delete object[key];
+    else if (key !== '__proto__') object[key] = value;
     // Assigning to `__proto__` would change the object's prototype.
     else Object.defineProperty(object, key, { value, writable: true, enumerable: true, configurable: true });
   }
@@ -156,7 +157,10 @@ export function isDeeperThan(levels: number, value: unknown): boolean {
  */
 export function apply(old: unknown, patch: unknown, depth: number = 0): unknown {
   if (!isObject(patch) || depth > MAX_DEPTH) return old;
-  if ('set' in patch) return isDeeperThan(MAX_DEPTH, patch.set) ? old : structuredClone(patch.set);
+  if ('set' in patch) {
+    if (typeof patch.set !== 'object') return patch.set;
+    return isDeeperThan(MAX_DEPTH, patch.set) ? old : structuredClone(patch.set);
+  }
   if (isObject(patch.keys)) return applyToObject(isObject(old) ? old : {}, patch.keys, depth + 1);
   if (patch.items) return applyToList(Array.isArray(old) ? old : [], listOf(patch.items), depth + 1);
   return typeof old === 'string' && old.length === patch.of ? applyToText(old, listOf(patch.text)) : old;

@@ -101,7 +101,7 @@ function Sheet({ characters, isOpen, send }: SheetProps): VNode {
           </section>
         )}
       </Paged>
-      <Details summary={<Hint>{t('Add a value')}</Hint>}>
+      <Details summary={<small>{t('Add a value')}</small>}>
         <AddForm correct={correct} />
       </Details>
     </Details>

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { placeAfter } from '../../../src/extension/reply/record.js';
+import { diff } from '../../../src/extension/story/patch.js';
 import { startChatStage } from '../../browser/support/chat-stage.js';
 import { Tab } from '../../browser/support/tab.js';
 import { interleaved } from '../measure.js';
@@ -18,8 +19,9 @@ import {
 } from '../programs/tavern.js';
 import { duration, times, verdict, type Line, type Run, type Table } from '../table.js';
 
-/** A chat of Seraphina's, in which each reply has three calls if `hasCalls`. */
+/** A chat of Seraphina's, in which each reply has three calls and changes a state and a pin if `hasCalls`. */
 function writeChat({ tavern }: ChatStage, name: string, replies: number, hasCalls: boolean) {
+  const standing = (turn: number) => ({ state: { turn }, pin: `It is day ${turn}.` });
   const turns = Array.from({ length: replies }, (_, turn) => {
     const calls = [1, 2, 3].map((call) => ({
       id: `call_${turn}_${call}`,
@@ -28,7 +30,11 @@ function writeChat({ tavern }: ChatStage, name: string, replies: number, hasCall
       status: 'done',
       result: LOOK_UP.result,
     }));
-    const extra = hasCalls ? { mcpHub: { version: 1, rounds: [{ ...placeAfter(''), calls }] } } : {};
+    const patch = diff(standing(turn - 1), standing(turn));
+    const mcpHubChanges = [{ version: 1, order: turn + 1, tool: LOOK_UP.name, patch }];
+    const extra = hasCalls
+      ? { mcpHubChanges, mcpHub: { version: 1, rounds: [{ ...placeAfter(''), calls }] } }
+      : {};
     const mes = storyOf(turn);
     return [
       { name: 'User', is_user: true, mes: `Question ${turn}?`, extra: {} },
@@ -113,6 +119,7 @@ async function twoThousandReplies(run: Run): Promise<Line[]> {
       return performance.now() - start;
     });
     expectReply(model.toolResults.length > 0 === (tab === stage.tab), model.toolResults);
+    expectReply(model.prompt.includes('It is day 1999.') === (tab === stage.tab), 'the pin');
     await delay(SAVING_MS);
     return { opening, sending };
   };

@@ -54,8 +54,9 @@ export class Pins {
     const { connection } = this;
     const isOn = this.toolSets.resolve();
     const isHorde = context().mainApi === 'koboldhorde';
+    const isAway = connection.isPairedButOffline || connection.state === 'connecting';
     return (name) => {
-      const tool = connection.isPairedButOffline
+      const tool = isAway
         ? ({ name, source: 'module', stateful: true } as const)
         : connection.tools.get(name);
       return tool !== undefined && isOn(name) && (!isHorde || isHarmless(tool));
