@@ -136,7 +136,7 @@ await t.test('only a reply’s own chat can take it back, under any name', async
   await script('/del 1');
   await untilSaved([]);
   await converse('A ring', remember('jade ring'));
-  await script('/delchat');
+  await script('/newchat delete=true');
   await converse('Which ring?');
   t.strictSame(inPrompt(), ['- jade ring'], 'deleting a chat keeps them');
 });

@@ -32,6 +32,7 @@ function sampleMemory(index: number) {
 async function withMemories(run: Run): Promise<Line[]> {
   const stage = await startChatStage(run);
   const { tab, page, model } = stage;
+  await stage.provideAllowed('note', () => 'Noted.');
   let turnCount = 0;
 
   /** From a press until the model has the reply's last request. */
@@ -69,8 +70,10 @@ async function withMemories(run: Run): Promise<Line[]> {
     await tab.untilState('connected');
     await stage.connect('native', false);
     await tab.selectCharacter();
-    // Unticked, the call is refused, which takes a round too.
-    const call = { name: 'memory', args: { action: 'remember', text: 'The door is blue.' } };
+    const call = {
+      name: count > 0 ? 'memory' : 'note',
+      args: { action: 'remember', text: 'The door is blue.' },
+    };
     return {
       first: await timed('#send_but', count),
       next: await timed('#send_but', count),
@@ -90,7 +93,8 @@ export const memory: Table = {
   title: 'With 5,000 memories',
   method:
     'From a press until the model has the last request of the reply, in real SillyTavern in Chromium. Four in ' +
-    'five memories have a word of the message in them, and the rest are in Chinese.',
+    'five memories have a word of the message in them, and the rest are in Chinese. One tool of the hub is on, ' +
+    'and is called in place of memory while that is unticked.',
   columns: ['Case', 'Memory unticked', '5,000 memories', 'Goal'],
   rows: { message: inTavern(withMemories) },
 };
