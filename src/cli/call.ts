@@ -3,6 +3,7 @@ import { readJson } from '../base/json/read.js';
 import { escapeToOneLine } from '../base/text/escape-controls.js';
 import { ClientError, type CallOptions as HubCallOptions, type HubClient } from '../protocol/hub-client.js';
 import { argumentsFromWords } from './call-arguments.js';
+import { askOnTerminal } from './ask.js';
 import { CommandError } from './command-error.js';
 import { withHub } from './connect.js';
 import type { ClientOptions } from './options.js';
@@ -33,8 +34,13 @@ async function callForRawAnswer(
 ): Promise<RawAnswer> {
   let reply = '';
   client.on('tool_execution_completed', (_data, text) => (reply = text));
+  client.on('tool_execution_log', ({ level, data }) =>
+    console.error(escapeToOneLine(`${level}: ${typeof data === 'string' ? data : JSON.stringify(data)}`)),
+  );
   await client.callWithJson(name, args, {
     ...options,
+    logLevel: 'info',
+    onInput: askOnTerminal(name),
     onStatus: ({ message }) => message && console.error(escapeToOneLine(message)),
   });
   const reading = readJson(Buffer.from(reply), { within: 'data', keys: ['result', 'state'] });

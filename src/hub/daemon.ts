@@ -79,7 +79,16 @@ export async function startDaemon(config: LiveConfig, log: Log): Promise<Daemon>
   });
 
   const allowedOrigins = (): readonly string[] => config.settings.allowedOrigins;
-  const mcp = new McpDoor({ hub, resourcesAndPrompts, token, allowedOrigins, outboxes, logger, instanceId });
+  const mcp = new McpDoor({
+    hub,
+    servers,
+    resourcesAndPrompts,
+    token,
+    allowedOrigins,
+    outboxes,
+    logger,
+    instanceId,
+  });
 
   const routes: Routes = {
     upgrade: (head) => webSockets.upgrade(head),

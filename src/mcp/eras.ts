@@ -12,18 +12,20 @@ export const SESSION_VERSIONS = ['2025-11-25', '2025-06-18', '2025-03-26', '2024
 export const STATELESS_VERSIONS = ['2026-07-28'];
 
 export const VERSION_KEY = 'io.modelcontextprotocol/protocolVersion';
-const CAPABILITIES_KEY = 'io.modelcontextprotocol/clientCapabilities';
+export const CAPABILITIES_KEY = 'io.modelcontextprotocol/clientCapabilities';
+export const LOG_LEVEL_KEY = 'io.modelcontextprotocol/logLevel';
 const HEADER_MISMATCH = -32020;
 const UNSUPPORTED_VERSION = -32022;
 
 export const SERVER_INFO: Implementation = { name: 'mcp-hub', version: VERSION };
 
-/** Only what the hub relays: no logging and no tasks. */
+/** No tasks: the hub follows a server's task itself, and its client sees an ordinary call. */
 export const CAPABILITIES: ServerCapabilities = {
   tools: { listChanged: true },
   resources: { listChanged: true, subscribe: true },
   prompts: { listChanged: true },
   completions: {},
+  logging: {},
 };
 
 /** Lists may change at any time, and are for holders of the token only. */

@@ -1,4 +1,5 @@
 // JSON-RPC as MCP uses it: one message in, with a call's arguments left as they came.
+import type { RawJson } from '../base/json/raw-json.js';
 import { MAX_PARSED_VALUES, readJson, type RawFields } from '../base/json/read.js';
 import { isObject, type JsonObject } from '../base/json/values.js';
 import type { Limits } from '../protocol/limits.js';
@@ -10,6 +11,8 @@ export const INVALID_PARAMS = -32602;
 export const INTERNAL_ERROR = -32603;
 /** MCP's own, up to 2025-11-25. Later versions say `INVALID_PARAMS`. */
 export const RESOURCE_NOT_FOUND = -32002;
+/** From 2026-07-28: the request needs a capability that the client has not named. */
+export const MISSING_CAPABILITY = -32021;
 /** For a refusal whose meaning is in its HTTP status. */
 export const REFUSED = -32000;
 
@@ -29,9 +32,11 @@ export interface RpcMessage {
   readonly id: RequestId | undefined;
   /** Undefined in a response. */
   readonly method: string | undefined;
-  /** `arguments`, if present, is a `RawJson`. */
+  /** `arguments` and `inputResponses`, if present, are `RawJson`. */
   readonly params: JsonObject;
   readonly meta: JsonObject;
+  /** Of a response that is no error. */
+  readonly result: RawJson | undefined;
 }
 
 interface BadMessage {
@@ -39,7 +44,7 @@ interface BadMessage {
   readonly id: RequestId | undefined;
 }
 
-const ARGUMENTS: RawFields = { within: 'params', keys: ['arguments'] };
+const ARGUMENTS: RawFields = { within: 'params', keys: ['arguments', 'inputResponses'] };
 const NOTHING: JsonObject = {};
 const SHAPE = 'Send one {"jsonrpc": "2.0", "id": …, "method": …, "params": {…}} in each request.';
 
@@ -76,7 +81,12 @@ export function decodeMessage(bytes: Buffer, maxDepth: Limits['maxDepth']): RpcM
   if (id === undefined && value.id !== undefined && !isResponse) {
     return bad(INVALID_REQUEST, 'The "id" is not usable. Send a string, or a whole number below 2^53.');
   }
-  return { error: undefined, id, method, params, meta: isObject(params._meta) ? params._meta : NOTHING };
+  const meta = isObject(params._meta) ? params._meta : NOTHING;
+  return { error: undefined, id, method, params, meta, result: isResponse ? resultIn(bytes) : undefined };
+}
+
+function resultIn(response: Buffer): RawJson | undefined {
+  return (readJson(response, { keys: ['result'] }) as { value: { result?: RawJson } }).value.result;
 }
 
 /** MCP allows no null id. Where the request's is unknown, the error has none. */

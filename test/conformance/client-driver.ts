@@ -15,6 +15,8 @@ const { hub, member, status } = await hubWithServers(
   { suite: { url: process.argv.at(-1), prefix: '', oauth } },
 );
 let signIns = 0;
+// Accepts each form as it stands.
+member.answerWith(() => ({ action: 'accept', content: {} }));
 
 async function login() {
   if (++signIns > MAX_SIGN_INS) throw new Error('The server still wants a sign-in.');
@@ -33,7 +35,7 @@ async function connect() {
 }
 
 async function call(name: string, args: object) {
-  const { error } = await member.call(name, args);
+  const { error } = await member.call(name, args, { canAsk: ['elicitation'] });
   if (error) console.error(`${name}: ${error.message}`);
   if (!error?.message.includes('server login')) return;
   await login();

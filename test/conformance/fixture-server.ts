@@ -8,6 +8,7 @@ const capabilities = {
   prompts: { listChanged: true },
   resources: { subscribe: true },
   completions: {},
+  logging: {},
 };
 const server = new Server({ name: 'fixture', version: '1' }, { capabilities });
 const handle = (method: string, handler: (params: any) => unknown) =>
@@ -19,6 +20,11 @@ const embedded = (uri: string) => ({
   type: 'resource',
   resource: { uri, mimeType: 'text/plain', text: 'Embedded.' },
 });
+const asks = async (method: string, params: object) =>
+  says(`Answered: ${JSON.stringify(await server.request({ method, params } as any))}`);
+const form = (message: string, properties: object) =>
+  asks('elicitation/create', { message, requestedSchema: { type: 'object', properties } });
+const titled = (...values: string[]) => values.map((value) => ({ const: value, title: value.toUpperCase() }));
 const BYTES = Buffer.from('The suite does not decode these.').toString('base64');
 const IMAGE = { type: 'image', mimeType: 'image/png', data: BYTES };
 
@@ -48,7 +54,32 @@ const tools: Record<string, (params: any) => unknown> = {
     await server.sendPromptListChanged();
     return says('Changed.');
   },
-  // These two misbehave, so that the suite sees whether the hub keeps it from its client.
+  async test_tool_with_logging() {
+    for (const data of ['Started.', 'Working.', 'Done.'])
+      await server.sendLoggingMessage({ level: 'info', data });
+    return says('Logged.');
+  },
+  test_sampling: ({ arguments: { prompt } }) =>
+    asks('sampling/createMessage', { messages: [{ role: 'user', content: text(prompt) }], maxTokens: 100 }),
+  test_elicitation: ({ arguments: { message } }) =>
+    form(message, { username: { type: 'string' }, email: { type: 'string' } }),
+  test_elicitation_sep1034_defaults: () =>
+    form('Defaults', {
+      name: { type: 'string', default: 'John Doe' },
+      age: { type: 'integer', default: 30 },
+      score: { type: 'number', default: 95.5 },
+      status: { type: 'string', enum: ['active', 'inactive', 'pending'], default: 'active' },
+      verified: { type: 'boolean', default: true },
+    }),
+  test_elicitation_sep1330_enums: () =>
+    form('Choices', {
+      untitledSingle: { type: 'string', enum: ['option1', 'option2'] },
+      titledSingle: { type: 'string', oneOf: titled('value1', 'value2') },
+      legacyEnum: { type: 'string', enum: ['opt1', 'opt2'], enumNames: ['One', 'Two'] },
+      untitledMulti: { type: 'array', items: { type: 'string', enum: ['option1', 'option2'] } },
+      titledMulti: { type: 'array', items: { anyOf: titled('value1', 'value2') } },
+    }),
+  // These two send what the client has not asked for, so that the suite sees whether the hub keeps it back.
   async test_logging_tool() {
     const params = { level: 'info', data: 'Nobody asked for this.' };
     await server.transport!.send({ jsonrpc: '2.0', method: 'notifications/message', params });

@@ -1,15 +1,14 @@
-// The official suite's server scenarios, through the hub to the fixture server.
+// The official suite's server scenarios, through the hub to a server of each era.
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { fileURLToPath } from 'node:url';
-import { packagePath } from '../../src/base/package.js';
 import { ENGINES, type Scope, type TestHub } from '../support/hub.js';
 import { hubWithServers } from '../support/servers/hub-with-servers.js';
 import { nodeEntry } from '../support/servers/programs.js';
 import { runSuite } from './suite.js';
 
-const FIXTURE = fileURLToPath(new URL('fixture-server.js', import.meta.url));
+const entry = (file: string) => ({ ...nodeEntry(fileURLToPath(new URL(file, import.meta.url))), prefix: '' });
 
 /** The suite cannot send a token, so this adds it and changes nothing else. */
 async function addTokenBefore(scope: Scope, hub: TestHub) {
@@ -32,15 +31,14 @@ async function runOn(engine: string): Promise<boolean> {
   const cleanUps: (() => unknown)[] = [];
   const scope: Scope = { teardown: (cleanUp) => void cleanUps.unshift(cleanUp) };
   try {
-    const servers = { fixture: { ...nodeEntry(FIXTURE), prefix: '' } };
+    const servers = { fixture: entry('fixture-server.js'), asking: entry('asking-server.js') };
     const { hub, reaches } = await hubWithServers(scope, servers, {}, { engine });
-    await reaches('fixture', 'ready');
+    for (const name in servers) await reaches(name, 'ready');
     const url = await addTokenBefore(scope, hub);
     let hasPassed = true;
     for (const revision of ['2025-11-25', '2026-07-28']) {
       console.log(`Server scenarios of ${revision}, on the ${engine} engine`);
-      const failures = packagePath(`test/conformance/server-expected-failures-${revision}.yaml`);
-      const args = ['server', '--url', url, '--requirements', revision, '--expected-failures', failures];
+      const args = ['server', '--url', url, '--requirements', revision];
       hasPassed = (await runSuite(args)) && hasPassed;
     }
     return hasPassed;

@@ -25,6 +25,7 @@ export class Peer {
   readonly socket: WebSocket;
   readonly closed: Promise<{ code: number; reason: string }>;
   private readonly handlers = new Map<string, (args: any, executionId: string) => unknown>();
+  private answer: ((question: any) => unknown) | undefined;
 
   constructor(url: string, protocols: string[] = [], options: WebSocket.ClientOptions = {}) {
     this.socket = new WebSocket(url, protocols, { maxPayload: 0, ...options });
@@ -66,6 +67,11 @@ export class Peer {
     return this.request('register_tool', { name, schema: {}, ...fields });
   }
 
+  /** Answers each question from now on. Without this, they stay in the inbox. */
+  answerWith(answer: ((question: any) => unknown) | undefined) {
+    this.answer = answer;
+  }
+
   async toolNames(): Promise<string[]> {
     return (await this.request('list_tools')).data.tools.map((tool: { name: string }) => tool.name);
   }
@@ -78,6 +84,10 @@ export class Peer {
 
   private receive(text: string) {
     const message: Message = { ...JSON.parse(text), text };
+    if (message.type === 'input_request' && this.answer) {
+      const { executionId, inputId } = message.data;
+      return this.send('input_response', { executionId, inputId, result: this.answer(message.data) });
+    }
     const execute = message.type === 'execute_tool' && this.handlers.get(message.data.name);
     if (!execute) return void this.inbox.push(message);
     const { executionId, args } = message.data;

@@ -1,13 +1,13 @@
 // Takes raw JSON apart and puts it together again, without parsing what it holds.
 import { RawJson } from './raw-json.js';
 import { COMMA, Scanner } from './scan.js';
-import { INVALID, skipSpace } from './tokens.js';
+import { INVALID, QUOTE, skipSpace, skipString, wordsOf } from './tokens.js';
 
 export type RawMembers = Readonly<Record<string, RawJson | undefined>>;
 
 const OPEN_ARRAY = 0x5b;
 const CLOSE_ARRAY = 0x5d;
-const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?/g;
+const COLON = 0x3a;
 
 export const bytesOf = ({ source }: RawJson): Buffer =>
   typeof source === 'string' ? Buffer.from(source) : source;
@@ -57,17 +57,21 @@ export function objectOf(members: object): RawJson {
 
 /** Undefined for anything but a string. */
 export function stringIn(json: RawJson | undefined): string | undefined {
-  return json?.source[0] === '"' || json?.source[0] === 0x22 ? (json.parse() as string) : undefined;
+  return json?.source[0] === '"' || json?.source[0] === QUOTE ? (json.parse() as string) : undefined;
 }
 
-/** Changes the strings that are values, at any depth. */
-export function mapStrings(json: RawJson, change: (text: string, at: number) => string): RawJson {
-  return new RawJson(
-    json.text().replace(STRING, (token: string, colon: string | undefined, at: number) => {
-      if (colon) return token;
-      const text = JSON.parse(token) as string;
-      const changed = change(text, at);
-      return changed === text ? token : JSON.stringify(changed);
-    }),
-  );
+/** Changes the strings that are values, at any depth. `key` is the last one before the string. */
+export function mapStrings(json: RawJson, change: (text: string, key: string) => string): RawJson {
+  const bytes = bytesOf(json);
+  const words = wordsOf(bytes);
+  let [changed, copiedTo, key] = ['', 0, ''];
+  for (let start = bytes.indexOf(QUOTE), end = 0; start !== -1; start = bytes.indexOf(QUOTE, end)) {
+    end = skipString(bytes, start, words);
+    const text = JSON.parse(bytes.toString('utf8', start, end)) as string;
+    const replacement = bytes[skipSpace(bytes, end)] === COLON ? (key = text) : change(text, key);
+    if (replacement === text) continue;
+    changed += bytes.toString('utf8', copiedTo, start) + JSON.stringify(replacement);
+    copiedTo = end;
+  }
+  return copiedTo === 0 ? json : new RawJson(changed + bytes.toString('utf8', copiedTo));
 }

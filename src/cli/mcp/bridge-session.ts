@@ -14,6 +14,7 @@ export class BridgeSession {
   private id: string | undefined;
   private renewal: Promise<void> | undefined;
   private readonly watchedUris = new Set<unknown>();
+  private logLevel: unknown;
   private readonly ending = new AbortController();
 
   constructor(
@@ -44,6 +45,7 @@ export class BridgeSession {
 
   /** Notes what a new session would have to be told again. */
   remember({ method, params }: RpcMessage): void {
+    if (method === 'logging/setLevel') this.logLevel = params.level;
     if (method === 'resources/subscribe') this.watchedUris.add(params.uri);
     if (method === 'resources/unsubscribe') this.watchedUris.delete(params.uri);
   }
@@ -64,13 +66,13 @@ export class BridgeSession {
 
   private async renew(): Promise<void> {
     (await this.greet()).destroy();
-    for (const uri of this.watchedUris) {
-      const body = JSON.stringify({
-        jsonrpc: '2.0',
-        id: 'again',
-        method: 'resources/subscribe',
-        params: { uri },
-      });
+    const level = this.logLevel;
+    const wishes = [
+      ...(level === undefined ? [] : [{ method: 'logging/setLevel', params: { level } }]),
+      ...Array.from(this.watchedUris, (uri) => ({ method: 'resources/subscribe', params: { uri } })),
+    ];
+    for (const wish of wishes) {
+      const body = JSON.stringify({ jsonrpc: '2.0', id: 'again', ...wish });
       (await this.sendOnce({ method: 'POST', body, signal: this.ending.signal })).destroy();
     }
   }

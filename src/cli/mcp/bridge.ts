@@ -4,7 +4,15 @@ import { messageOf } from '../../base/errors.js';
 import { readJson } from '../../base/json/read.js';
 import { encodeSubject, eraOf, subjectOf, VERSION_KEY } from '../../mcp/eras.js';
 import { LOOP_DETECTED } from '../../mcp/own-upstream.js';
-import { decodeMessage, encodeError, encodeNotification, INTERNAL_ERROR, listChangedMethod, LISTS, type RpcMessage } from '../../mcp/rpc.js';
+import {
+  decodeMessage,
+  encodeError,
+  encodeNotification,
+  INTERNAL_ERROR,
+  listChangedMethod,
+  LISTS,
+  type RpcMessage,
+} from '../../mcp/rpc.js';
 import { HubError } from '../../protocol/errors.js';
 import { CommandError } from '../command-error.js';
 import { HubNotRunning } from '../connect.js';
@@ -21,12 +29,17 @@ interface Request {
 interface Envelope {
   readonly id?: unknown;
   readonly method?: string;
-  readonly params?: { readonly notifications?: Record<string, unknown>; readonly _meta?: object };
+  readonly params?: {
+    readonly notifications?: Record<string, unknown>;
+    readonly requestId?: unknown;
+    readonly _meta?: object;
+  };
   readonly error?: { readonly code: number; readonly message: string };
 }
 
 /** How long a request waits for a hub that is starting or restarting. */
 const PATIENCE_MS = 5000;
+const NEVER = new AbortController().signal;
 
 function envelopeOf(bytes: Buffer): Envelope {
   const reading = readJson(bytes, { keys: ['result'] });
@@ -53,6 +66,8 @@ export class Bridge {
   private greeted: Promise<void> | undefined;
   /** By request id. A careless client may repeat the id of an open request. */
   private readonly cancellations = new Map<unknown, Set<AbortController>>();
+  /** The hub's open questions: by the id of each, the id of the request that it came with. */
+  private readonly questions = new Map<unknown, unknown>();
   private readonly running = new Set<Promise<void>>();
   private readonly closing = new AbortController();
 
@@ -67,16 +82,17 @@ export class Bridge {
     if (message.error) return void this.write(encodeError(message.id, message.error));
     const { id, method, params } = message;
     // The hub cancels a request whose connection closes, and needs no other notification.
-    if (method === 'notifications/cancelled') {
-      for (const cancellation of this.cancellations.get(params.requestId) ?? []) cancellation.abort();
-    }
-    if (id === undefined || method === undefined) return;
+    if (method === 'notifications/cancelled') this.cancel(params.requestId);
+    if (id === undefined) return;
+    if (method === undefined) return this.passAnswer(id, Buffer.from(line));
 
     const cancellation = new AbortController();
     const withThisId = this.cancellations.get(id) ?? new Set();
     this.cancellations.set(id, withThisId.add(cancellation));
     const work = this.serve({ message, body: Buffer.from(line), signal: cancellation.signal }).finally(() => {
       this.running.delete(work);
+      for (const [question, requestId] of this.questions)
+        if (requestId === id) this.questions.delete(question);
       withThisId.delete(cancellation);
       if (withThisId.size === 0) this.cancellations.delete(id);
     });
@@ -87,8 +103,22 @@ export class Bridge {
   /** Resolves once the requests that were made have their answers. */
   async close(): Promise<void> {
     this.closing.abort();
+    for (const id of this.questions.values()) this.cancel(id);
     await Promise.all(this.running);
     await this.session?.end();
+  }
+
+  private cancel(requestId: unknown): void {
+    for (const cancellation of this.cancellations.get(requestId) ?? []) cancellation.abort();
+  }
+
+  /** If this fails, so does the request that waits for it, and the client hears of that. */
+  private passAnswer(id: unknown, body: Buffer): void {
+    if (!this.questions.delete(id)) return;
+    this.session?.send({ method: 'POST', body, signal: NEVER }).then(
+      (response) => response.destroy(),
+      () => {},
+    );
   }
 
   private async serve(request: Request): Promise<void> {
@@ -117,7 +147,13 @@ export class Bridge {
     { message }: Request,
     { statusCode }: IncomingMessage,
   ): Promise<boolean> {
-    const { method, error } = envelopeOf(bytes);
+    const { id, method, params, error } = envelopeOf(bytes);
+    if (method === 'notifications/cancelled') this.questions.delete(params?.requestId);
+    else if (method !== undefined && id !== undefined) {
+      this.questions.set(id, message.id);
+      // A client that has closed its output can answer nothing.
+      if (this.closing.signal.aborted) this.cancel(message.id);
+    }
     // A refusal that came before the body was read has no id.
     await this.write(error ? encodeError(message.id, error) : bytes);
     if (error && (statusCode === 401 || statusCode === LOOP_DETECTED)) {

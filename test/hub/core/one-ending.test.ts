@@ -3,12 +3,14 @@ import fc from 'fast-check';
 import t from 'tap';
 import { RawJson } from '../../../src/base/json/raw-json.js';
 import type { Call, Caller, Outcome } from '../../../src/hub/core/call.js';
+import type { Respondent } from '../../../src/hub/core/conversation.js';
 import { Hub } from '../../../src/hub/core/hub.js';
 import type { Clock } from '../../../src/hub/core/pending-table.js';
 import type { ToolSource } from '../../../src/hub/core/tool.js';
 import { Provider } from '../../../src/hub/doors/ws/provider.js';
 import { OutboxPool } from '../../../src/hub/net/outbox-pool.js';
 import { Outbox } from '../../../src/hub/net/outbox.js';
+import { HubError } from '../../../src/protocol/errors.js';
 import { DEFAULT_LIMITS } from '../../../src/protocol/limits.js';
 import { fits } from '../../support/fits.js';
 
@@ -84,6 +86,9 @@ const action = fc.record({
     'leave',
     'drop',
     'load',
+    'ask',
+    'ask',
+    'reply',
   ),
   pick: fc.nat(29),
 });
@@ -92,6 +97,20 @@ async function play(actions: { kind: string; pick: number }[]) {
   const { hub, clock, checks, endings, callers, requests, outbox, connect } = world();
   const calls: Call[] = [];
   const delivered: number[] = [];
+  const questions: { serial: number; closed: AbortSignal; reply(): void }[] = [];
+  let unsettledQuestions = 0;
+  const respondent = (serial: number): Respondent => ({
+    capabilities: { sampling: {} },
+    logLevel: undefined,
+    log() {},
+    ask: ({ params }, closed) =>
+      new Promise((resolve) => {
+        assert.equal(JSON.parse(params.text()).serial, serial, "a question goes to its own call's caller");
+        assert.ok(!calls[serial]!.hasEnded, 'no question after the ending');
+        questions.push({ serial, closed, reply: () => resolve(params) });
+      }),
+  });
+  const faults: unknown[] = [];
   let provider = connect();
   let loaded = hub.loadingSources.expect(() => true);
   const announced = new Set<Call>();
@@ -102,7 +121,14 @@ async function play(actions: { kind: string; pick: number }[]) {
     const request = requests[pick % requests.length];
     if (kind === 'call') {
       const name = ['plain', 'plain', 'plain', 'checked', 'missing'][pick % 5]!;
-      calls.push(hub.call(caller, { executionId: `id${pick % 3}`, name, args: RawJson.of(calls.length) }));
+      calls.push(
+        hub.call(caller, {
+          executionId: `id${pick % 3}`,
+          name,
+          args: RawJson.of(calls.length),
+          respondent: pick % 7 ? respondent(calls.length) : undefined,
+        }),
+      );
     } else if (kind === 'answer' && request) {
       requests.splice(requests.indexOf(request), 1);
       delivered.push(request.args);
@@ -111,9 +137,23 @@ async function play(actions: { kind: string; pick: number }[]) {
     } else if (kind === 'progress' && request) {
       const call = provider.callFor(request.executionId);
       if (call) hub.progress(call, {});
-    } else if (kind === 'cancel' && calls.length > 0) hub.cancel(calls[pick % calls.length]!);
-    else if (kind === 'wait') clock.advance(pick * 4);
-    else if (kind === 'check') checks.shift()?.();
+    } else if (kind === 'ask' && request) {
+      const params = RawJson.of({ serial: request.args });
+      unsettledQuestions++;
+      hub
+        .conversation(calls[request.args]!)
+        .ask({ method: 'sampling/createMessage', params })
+        .then((answer) => assert.equal(answer, params, 'its own answer'))
+        .catch((error: unknown) => error instanceof HubError || faults.push(error))
+        .finally(() => unsettledQuestions--);
+    } else if (kind === 'reply') questions.splice(pick % questions.length, 1)[0]?.reply();
+    else if (kind === 'cancel' && calls.length > 0) hub.cancel(calls[pick % calls.length]!);
+    else if (kind === 'wait') {
+      const asking = questions.map(({ serial }) => calls[serial]!).filter((call) => !call.hasEnded);
+      clock.advance(pick * 4);
+      for (const call of asking)
+        assert.ok(!call.hasEnded || call.durationMs! >= 250, 'no timeout for progress during a question');
+    } else if (kind === 'check') checks.shift()?.();
     else if (kind === 'leave') {
       hub.cancelAllOf(caller);
       assert.ok(hub.pending.list().every((call) => call.caller !== caller));
@@ -129,6 +169,12 @@ async function play(actions: { kind: string; pick: number }[]) {
     outbox.flush();
   }
   clock.advance(250);
+  await new Promise(setImmediate);
+  assert.ok(
+    questions.every(({ closed }) => closed.aborted),
+    'an ending closes its questions',
+  );
+  assert.deepEqual([unsettledQuestions, faults], [0, []]);
 
   for (const [serial, call] of calls.entries()) {
     assert.equal(endings.get(call)?.length, 1, 'exactly one ending');

@@ -4,7 +4,7 @@ import { messageOf } from '../../../base/errors.js';
 import { REUSE_MS, STOPPING_HEADER } from '../../../mcp/handover.js';
 import { decodeMessage, INTERNAL_ERROR, REFUSED, type List, type RpcError } from '../../../mcp/rpc.js';
 import type { Hub } from '../../core/hub.js';
-import type { ResourcesAndPrompts } from '../../core/servers.js';
+import type { ResourcesAndPrompts, ServerDirectory } from '../../core/servers.js';
 import type { Logger } from '../../log/log.js';
 import { BodyReader, type BodyRefusal } from '../../net/http-bodies.js';
 import type { HttpExchange } from '../../net/http.js';
@@ -16,6 +16,7 @@ import { Sessions } from './sessions.js';
 
 export interface McpDoorParts extends AccessRules {
   readonly hub: Hub;
+  readonly servers: ServerDirectory;
   readonly resourcesAndPrompts: ResourcesAndPrompts;
   readonly outboxes: OutboxPool;
   readonly logger: Logger;
@@ -64,7 +65,7 @@ export class McpDoor {
     const { hub, resourcesAndPrompts, token } = parts;
     this.bodies = new BodyReader(hub.limits);
     this.sessions = new Sessions(hub.limits, resourcesAndPrompts);
-    this.router = new Router(hub, resourcesAndPrompts, this.sessions, (reply, error) =>
+    this.router = new Router(hub, resourcesAndPrompts, parts.servers, this.sessions, (reply, error) =>
       this.fault(reply, error),
     );
     hub.tools.changed.listen(() => this.announceSoon('tools'));
@@ -155,6 +156,7 @@ export class McpDoor {
 
   private endAll(reason: RpcError): void {
     for (const reply of this.replies) reply.interrupt(reason);
+    this.router.rounds.endAll();
     for (const session of this.sessions.all()) this.sessions.end(session);
   }
 

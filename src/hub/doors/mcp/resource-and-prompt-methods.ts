@@ -1,5 +1,6 @@
 // The requests about resources and prompts. They are rarer than calls, so this file is loaded lazily.
 import type { ZodType } from 'zod';
+import { membersOf, objectOf } from '../../../base/json/members.js';
 import { RawJson } from '../../../base/json/raw-json.js';
 import type { JsonObject } from '../../../base/json/values.js';
 import { NOT_CACHEABLE, stamped, type Era } from '../../../mcp/eras.js';
@@ -14,7 +15,8 @@ import {
   type RpcMessage,
 } from '../../../mcp/rpc.js';
 import { HubError, type ErrorCode } from '../../../protocol/errors.js';
-import type { ResourcesAndPrompts } from '../../core/servers.js';
+import type { Requester, ResourcesAndPrompts } from '../../core/servers.js';
+import { missingCapability, type Channel } from './channel.js';
 import type { Reply } from './reply.js';
 import {
   CompleteRequestParamsSchema,
@@ -23,18 +25,24 @@ import {
   SubscriptionFilterSchema,
 } from './sdk-schemas.js';
 import { MAX_WATCHED_RESOURCES, Subscriber } from './subscriber.js';
+import { stampedMembers } from './tool-result.js';
 
 export interface ResourceOrPromptRequest {
   readonly resourcesAndPrompts: ResourcesAndPrompts;
   readonly message: RpcMessage;
   readonly reply: Reply;
+  readonly channel: Channel;
+  readonly client: object;
   /** The session's. A stateless request has none. */
   readonly subscriber: Subscriber | undefined;
   /** The open `subscriptions/listen` requests, each with the function that ends it in good order. */
   readonly listeners: Map<Subscriber, () => void>;
 }
 
-type Method = (request: ResourceOrPromptRequest, signal: AbortSignal) => Promise<JsonObject | undefined>;
+type Method = (
+  request: ResourceOrPromptRequest,
+  requester: Requester,
+) => Promise<JsonObject | RawJson | undefined>;
 
 const CLIENT_MISTAKES = new Set<ErrorCode>([
   'RESOURCE_NOT_FOUND',
@@ -53,7 +61,7 @@ function checked<Value>(schema: ZodType<Value>, value: unknown, path: string): V
 
 /** Without `_meta`, whose progress token and client details are for this hop only. */
 function paramsOf<Value>({ message }: ResourceOrPromptRequest, schema: ZodType<Value>): Value {
-  const { _meta, arguments: raw, ...params } = message.params;
+  const { _meta, inputResponses: _answers, arguments: raw, ...params } = message.params;
   const parsed = (raw as RawJson | undefined)?.parse() ?? undefined;
   return checked(schema, { ...params, arguments: parsed }, 'params');
 }
@@ -95,27 +103,20 @@ const CACHEABLE: Record<string, Method> = {
   'resources/templates/list': async ({ resourcesAndPrompts }) => ({
     resourceTemplates: await resourcesAndPrompts.listResourceTemplates(),
   }),
-  'resources/read': (request, signal) =>
-    request.resourcesAndPrompts
-      .readResource(uriOf(request), { client: request, signal })
-      .then((raw) => raw.parse() as JsonObject),
+  'resources/read': (request, requester) =>
+    request.resourcesAndPrompts.readResource(uriOf(request), requester),
   'prompts/list': async ({ resourcesAndPrompts }) => ({ prompts: await resourcesAndPrompts.listPrompts() }),
 };
 
 const IN_BOTH_ERAS: Record<string, Method> = {
   ...CACHEABLE,
-  'prompts/get': (request, signal) =>
-    request.resourcesAndPrompts
-      .getPrompt(
-        paramsOf(request, GetPromptRequestParamsSchema).name,
-        request.message.params.arguments as RawJson | undefined,
-        { client: request, signal },
-      )
-      .then((raw) => raw.parse() as JsonObject),
-  'completion/complete': (request, signal) =>
-    request.resourcesAndPrompts
-      .complete(paramsOf(request, CompleteRequestParamsSchema), { client: request, signal })
-      .then((raw) => raw.parse() as JsonObject),
+  'prompts/get'(request, requester) {
+    const { name, arguments: given } = paramsOf(request, GetPromptRequestParamsSchema);
+    const args = given && (request.message.params.arguments as RawJson);
+    return request.resourcesAndPrompts.getPrompt(name, args, requester);
+  },
+  'completion/complete': (request, { client, signal }) =>
+    request.resourcesAndPrompts.complete(paramsOf(request, CompleteRequestParamsSchema), { client, signal }),
 };
 
 const METHODS: Record<Era, Record<string, Method>> = {
@@ -133,7 +134,9 @@ const METHODS: Record<Era, Record<string, Method>> = {
   stateless: { ...IN_BOTH_ERAS, 'subscriptions/listen': listen },
 };
 
-function rpcErrorOf({ code, message }: HubError, { params }: RpcMessage, era: Era): RpcError {
+function rpcErrorOf(error: HubError, { params }: RpcMessage, era: Era): RpcError {
+  const { code, message } = error;
+  if (error.missingCapabilities && era === 'stateless') return missingCapability(error);
   if (code !== 'RESOURCE_NOT_FOUND') {
     return { code: CLIENT_MISTAKES.has(code) ? INVALID_PARAMS : INTERNAL_ERROR, message };
   }
@@ -142,7 +145,7 @@ function rpcErrorOf({ code, message }: HubError, { params }: RpcMessage, era: Er
 }
 
 export async function serveResourceOrPrompt(request: ResourceOrPromptRequest, era: Era): Promise<void> {
-  const { reply, message } = request;
+  const { reply, channel, client, message } = request;
   const name = message.method!;
   if (reply.hasEnded) return;
   if (!Object.hasOwn(METHODS[era], name)) {
@@ -151,14 +154,19 @@ export async function serveResourceOrPrompt(request: ResourceOrPromptRequest, er
     return reply.error({ status: era === 'session' ? 200 : 404, code: METHOD_NOT_FOUND, message: text });
   }
   const cancellation = new AbortController();
-  reply.onCancel = () => cancellation.abort();
+  channel.whenCancelled(() => cancellation.abort());
   try {
-    const result = await METHODS[era][name]!(request, cancellation.signal);
+    const { signal } = cancellation;
+    const result = await METHODS[era][name]!(request, { client, signal, respondent: channel.respondent });
     if (!result) return;
-    const cacheFields = name in CACHEABLE ? NOT_CACHEABLE : {};
-    reply.result(RawJson.of(era === 'session' ? result : stamped({ ...result, ...cacheFields })));
+    const members = membersOf(result instanceof RawJson ? result : RawJson.of(result));
+    const fitted =
+      era === 'session'
+        ? objectOf({ ...members, resultType: undefined })
+        : stampedMembers(members, name in CACHEABLE ? NOT_CACHEABLE : {});
+    channel.end((last) => last.result(fitted));
   } catch (error) {
-    if (error instanceof HubError) reply.error(rpcErrorOf(error, message, era));
+    if (error instanceof HubError) channel.end((last) => last.error(rpcErrorOf(error, message, era)));
     else if (!cancellation.signal.aborted) throw error;
   }
 }

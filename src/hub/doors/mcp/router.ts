@@ -13,22 +13,37 @@ import {
   type Era,
 } from '../../../mcp/eras.js';
 import { INVALID_PARAMS, isRequestId, REFUSED, type RpcMessage } from '../../../mcp/rpc.js';
+import { isLineLevel, LINE_LEVELS } from '../../../protocol/questions.js';
 import type { Hub } from '../../core/hub.js';
-import type { ResourcesAndPrompts } from '../../core/servers.js';
+import type { ResourcesAndPrompts, ServerDirectory } from '../../core/servers.js';
+import { joinedInstructions } from './instructions.js';
 import type { Reply } from './reply.js';
+import { Rounds } from './rounds.js';
 import { SESSION_GONE, type ClientSession, type Sessions } from './sessions.js';
 import type { Subscriber } from './subscriber.js';
 import { callTool, type CallCount } from './tool-call.js';
 import { ToolList } from './tool-list.js';
 
-const DISCOVERY = RawJson.of(
-  stamped({ supportedVersions: STATELESS_VERSIONS, capabilities: CAPABILITIES, ...NOT_CACHEABLE }),
-);
+const DISCOVERY = stamped({
+  supportedVersions: STATELESS_VERSIONS,
+  capabilities: CAPABILITIES,
+  ...NOT_CACHEABLE,
+});
+
+function setLevel(session: ClientSession, { params: { level } }: RpcMessage, reply: Reply): void {
+  if (!isLineLevel(level)) {
+    const message = `"params.level" is unknown. Use one of: ${LINE_LEVELS.join(', ')}.`;
+    return reply.error({ code: INVALID_PARAMS, message });
+  }
+  session.questions.logLevel = level;
+  reply.result(RawJson.EMPTY_OBJECT);
+}
 
 /** Takes each message to the one place that serves it. */
 export class Router {
   /** The open `subscriptions/listen` requests, each with the function that ends it in good order. */
   readonly listeners: Map<Subscriber, () => void> = new Map();
+  readonly rounds: Rounds;
   private readonly toolList: ToolList;
   /** Stateless clients cannot be told apart, so they count as one. */
   private readonly statelessCalls: CallCount = { callsInFlight: 0 };
@@ -36,10 +51,12 @@ export class Router {
   constructor(
     private readonly hub: Hub,
     private readonly resourcesAndPrompts: ResourcesAndPrompts,
+    private readonly servers: ServerDirectory,
     private readonly sessions: Sessions,
     private readonly onFault: (reply: Reply, error: unknown) => void,
   ) {
     this.toolList = new ToolList(hub);
+    this.rounds = new Rounds(hub.limits);
   }
 
   route(message: RpcMessage, reply: Reply): void {
@@ -54,8 +71,10 @@ export class Router {
     if (!isRequest) {
       const { requestId } = message.params;
       if (message.method === 'notifications/cancelled' && isRequestId(requestId)) session.cancel(requestId);
+      if (message.method === undefined) session.questions.answered(message);
       reply.acknowledge(202);
     } else if (message.method === 'ping') reply.result(RawJson.EMPTY_OBJECT);
+    else if (message.method === 'logging/setLevel') setLevel(session, message, reply);
     else this.serve(message, era, reply, session);
   }
 
@@ -75,22 +94,28 @@ export class Router {
   private routeStateless(message: RpcMessage, reply: Reply): void {
     const problem = statelessProblem(message, reply.exchange.head.headers);
     if (problem) reply.error(problem);
-    else if (message.method === 'server/discover') reply.result(DISCOVERY);
+    else if (message.method === 'server/discover')
+      reply.result(RawJson.of({ ...DISCOVERY, instructions: joinedInstructions(this.servers) }));
     else this.serve(message, 'stateless', reply, undefined);
   }
 
-  private initialize({ params: { protocolVersion: wanted } }: RpcMessage, reply: Reply): void {
+  private initialize({ params: { protocolVersion: wanted, capabilities } }: RpcMessage, reply: Reply): void {
     if (typeof wanted !== 'string') {
       const message = `"params.protocolVersion" is missing. Send a version, such as "${SESSION_VERSIONS[0]}".`;
       return reply.error({ code: INVALID_PARAMS, message });
     }
-    const session = this.sessions.open();
+    const session = this.sessions.open(capabilities);
     if (!session) {
       const message = 'The hub has too many MCP clients. Close some, or raise limits.maxMcpSessions.';
       return reply.error({ status: 503, code: REFUSED, message });
     }
     const protocolVersion = SESSION_VERSIONS.includes(wanted) ? wanted : SESSION_VERSIONS[0]!;
-    const result: InitializeResult = { protocolVersion, capabilities: CAPABILITIES, serverInfo: SERVER_INFO };
+    const result: InitializeResult = {
+      protocolVersion,
+      capabilities: CAPABILITIES,
+      serverInfo: SERVER_INFO,
+      instructions: joinedInstructions(this.servers),
+    };
     reply.addHeader('mcp-session-id', session.id);
     reply.result(RawJson.of(result));
   }
@@ -98,15 +123,25 @@ export class Router {
   private serve(message: RpcMessage, era: Era, reply: Reply, session: ClientSession | undefined): void {
     const { hub, resourcesAndPrompts, listeners } = this;
     const onFault = (error: unknown): void => this.onFault(reply, error);
+    const channel = (session?.questions ?? this.rounds).channelFor(reply, message);
+    if (!channel) return;
     if (message.method === 'tools/call') {
-      callTool(hub, session ?? this.statelessCalls, message, era, reply, onFault);
+      callTool(hub, session ?? this.statelessCalls, message, era, channel, this.onFault);
     } else if (message.method === 'tools/list') {
       this.toolList
         .result(era)
         .then((result) => reply.result(result))
         .catch(onFault);
     } else {
-      const request = { resourcesAndPrompts, message, reply, subscriber: session?.subscriber, listeners };
+      const request = {
+        resourcesAndPrompts,
+        message,
+        reply,
+        channel,
+        subscriber: session?.subscriber,
+        listeners,
+        client: session ?? channel,
+      };
       import('./resource-and-prompt-methods.js')
         .then(({ serveResourceOrPrompt }) => serveResourceOrPrompt(request, era))
         .catch(onFault);

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { LISTS, REFUSED, type RpcError } from '../../../mcp/rpc.js';
 import type { Limits } from '../../../protocol/limits.js';
 import type { ResourcesAndPrompts } from '../../core/servers.js';
+import { askable, SessionQuestions } from './channel.js';
 import type { Reply } from './reply.js';
 import { Subscriber } from './subscriber.js';
 
@@ -20,7 +21,10 @@ export class ClientSession {
   /** For cancellation. A careless client may repeat the id of an open request. */
   private readonly byRequestId = new Map<unknown, Set<Reply>>();
 
-  constructor(readonly subscriber: Subscriber) {}
+  constructor(
+    readonly subscriber: Subscriber,
+    readonly questions: SessionQuestions,
+  ) {}
 
   adopt(reply: Reply): void {
     this.replies.add(reply);
@@ -57,13 +61,16 @@ export class Sessions {
   }
 
   /** Few clients end their sessions, so at the limit the longest idle one makes room. */
-  open(): ClientSession | undefined {
+  open(capabilities: unknown): ClientSession | undefined {
     if (this.byId.size >= this.limits.maxMcpSessions) {
       const idle = [...this.all()].filter(({ replies }) => replies.size === 0);
       if (idle.length === 0) return undefined;
       this.end(idle.reduce((oldest, next) => (next.lastUsedAt < oldest.lastUsedAt ? next : oldest)));
     }
-    const session = new ClientSession(new Subscriber(this.resourcesAndPrompts, LISTS));
+    const session = new ClientSession(
+      new Subscriber(this.resourcesAndPrompts, LISTS),
+      new SessionQuestions(askable(capabilities)),
+    );
     this.byId.set(session.id, session);
     return session;
   }

@@ -9,7 +9,7 @@ import { ToolSchema } from './sdk-schemas.js';
 /** Asks a client to repeat an argument in a header. That is between the hub and the server, so it is removed. */
 const HEADER_KEYWORD = 'x-mcp-header';
 const FIELD_SCHEMAS = new Map(Object.entries(ToolSchema.shape));
-/** `execution` is about tasks, which the hub does not relay. */
+/** `execution` is about tasks, which the hub follows itself. */
 const NOT_PASSED_ON = new Set(['name', 'description', 'inputSchema', 'execution']);
 
 const isNameList = (value: unknown): boolean =>

@@ -1,11 +1,10 @@
 // Turns the outcome of a call into an MCP result. Content is carried as the text that it came in.
+import { membersOf, objectOf, type RawMembers } from '../../../base/json/members.js';
 import { RawJson } from '../../../base/json/raw-json.js';
-import { readJson, type RawFields } from '../../../base/json/read.js';
-import { isObject, type JsonObject } from '../../../base/json/values.js';
+import { isObject } from '../../../base/json/values.js';
 import { stamped, type Era } from '../../../mcp/eras.js';
 import type { Outcome } from '../../core/call.js';
 
-const PAYLOADS: RawFields = { keys: ['content', 'structuredContent'] };
 const RESULT_KEYS = new Set(['content', 'structuredContent', 'isError', '_meta']);
 /** The start of a stateless result, up to its own first member. */
 const STAMP = `${JSON.stringify(stamped({})).slice(0, -1)},`;
@@ -13,18 +12,10 @@ const STAMP = `${JSON.stringify(stamped({})).slice(0, -1)},`;
 /** False is certain. True may also come from deeper inside, and then only costs a closer look. */
 const mayHaveKey = ({ source }: RawJson, key: string): boolean => source.includes(`"${key}"`);
 
-function membersOf({ source }: RawJson): JsonObject | undefined {
-  const reading = readJson(typeof source === 'string' ? Buffer.from(source) : source, PAYLOADS);
-  return typeof reading === 'string' ? undefined : (reading.value as JsonObject);
-}
-
-function objectOf(members: JsonObject): RawJson {
-  const texts = Object.entries(members).flatMap(([key, value], index) => [
-    `${index === 0 ? '{' : ','}${JSON.stringify(key)}:`,
-    value instanceof RawJson ? value.source : JSON.stringify(value),
-  ]);
-  const pieces = [...texts, '}'].map((text) => (typeof text === 'string' ? Buffer.from(text) : text));
-  return new RawJson(Buffer.concat(pieces));
+/** Adds what each result of the stateless era carries, to members that stay as they came. */
+export function stampedMembers(members: RawMembers, more: object = {}): RawJson {
+  const meta = objectOf({ ...membersOf(members._meta), ...(stamped({})._meta as object) });
+  return objectOf({ ...stamped({ ...members, ...more }), _meta: meta });
 }
 
 function withStamp({ source }: RawJson): RawJson {
@@ -37,11 +28,10 @@ function adapted(result: RawJson, era: Era): RawJson {
   if (era === 'stateless') {
     const isBare =
       mayHaveKey(result, 'content') && !mayHaveKey(result, 'resultType') && !mayHaveKey(result, '_meta');
-    const members = isBare ? undefined : membersOf(result);
-    return members ? objectOf(stamped({ content: [], ...members })) : withStamp(result);
+    return isBare ? withStamp(result) : stampedMembers({ content: RawJson.of([]), ...membersOf(result) });
   }
   const members = mayHaveKey(result, 'structuredContent') ? membersOf(result) : undefined;
-  const structured = members?.structuredContent as RawJson | undefined;
+  const structured = members?.structuredContent;
   if (!structured || structured.isObject) return result;
   // Before 2026 only an object was allowed here, and strict clients reject the whole result otherwise.
   return objectOf({ ...members, structuredContent: objectOf({ result: structured }) });

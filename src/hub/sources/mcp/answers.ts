@@ -1,10 +1,20 @@
 // What a server's answers mean for a call, whichever transport brought them.
-import { RawJson } from '../../../base/json/raw-json.js';
+import { mapStrings, membersOf, objectOf, stringIn } from '../../../base/json/members.js';
+import type { RawJson } from '../../../base/json/raw-json.js';
 import { isObject, type JsonObject } from '../../../base/json/values.js';
 import type { Failure } from '../../../protocol/errors.js';
 import type { Progress } from '../../../protocol/messages.js';
 import type { RunningCall } from '../../core/call.js';
-import type { LinkOwner } from './link.js';
+import type { Question } from '../../core/conversation.js';
+import type { Hub } from '../../core/hub.js';
+import type { Secrets } from './secrets.js';
+
+/** The server that an answer came from. */
+export interface Answerer {
+  readonly name: string;
+  readonly hub: Hub;
+  readonly secrets: Secrets;
+}
 
 /** Whether `key` occurs, at any depth, with a value that starts as given. Far cheaper than parsing. */
 export function mayHaveValue({ source }: RawJson, key: string, valueStart: RegExp): boolean {
@@ -24,26 +34,21 @@ function textOf({ content }: JsonObject): string {
   return blocks.flatMap(({ text }) => (typeof text === 'string' ? [text] : [])).join('\n');
 }
 
-export function failCall({ hub }: LinkOwner, call: RunningCall, message: string): void {
-  hub.fail(call, { code: 'TOOL_EXECUTION_FAILED', message });
+export function settleWithResult({ hub, secrets }: Answerer, call: RunningCall, result: RawJson): void {
+  const isError =
+    mayHaveValue(result, '"isError"', /^\s*:\s*true/) && membersOf(result).isError?.text() === 'true';
+  if (!isError) return hub.complete(call, result);
+  const masked = mapStrings(result, (text, key) => (key === 'type' ? text : secrets.hide(text)));
+  const message =
+    textOf(masked.parse() as JsonObject) || `"${call.name}" failed, and its server did not say why.`;
+  hub.fail(call, { code: 'TOOL_EXECUTION_FAILED', message }, masked);
 }
 
-export function settleWithResult(owner: LinkOwner, call: RunningCall, result: RawJson): void {
-  const { hub, name, secrets } = owner;
-  if (!result.isObject) {
-    return failCall(owner, call, `The server "${name}" gave a result that is not MCP. Tell its author.`);
-  }
-  if (!mayHaveValue(result, '"isError"', /^\s*:\s*true/)) return hub.complete(call, result);
-
-  let hadSecret = false;
-  const parsed = JSON.parse(result.text(), (key, value: unknown) => {
-    const hidden = typeof value === 'string' && key !== 'type' ? secrets.hide(value) : value;
-    hadSecret ||= hidden !== value;
-    return hidden;
-  }) as JsonObject;
-  if (parsed.isError !== true) return hub.complete(call, result);
-  const message = textOf(parsed) || `"${call.name}" failed, and its server did not say why.`;
-  hub.fail(call, { code: 'TOOL_EXECUTION_FAILED', message }, hadSecret ? RawJson.of(parsed) : result);
+/** Without what is meant for the hub alone. The rest of a form stays as it is, since answers must fit it. */
+export function questionOf({ secrets }: Answerer, method: string, params: RawJson | undefined): Question {
+  const { _meta, task: _task, ...members } = membersOf(params);
+  const message = stringIn(members.message);
+  return { method, params: objectOf({ ...members, message: message && secrets.hide(message) }) };
 }
 
 /** The number in an id or a progress token, which some servers send back as text. NaN for anything else. */
@@ -64,28 +69,14 @@ export function errorText(error: unknown): string {
   }
 }
 
-/** For a JSON-RPC error. */
-export function settleWithError(owner: LinkOwner, call: RunningCall, error: unknown): void {
-  const reason = owner.secrets.quote(errorText(error)) || 'no reason given';
-  failCall(owner, call, `The server "${owner.name}" answered with an error: ${reason}`);
-}
-
-export function tooLarge({ name, hub }: LinkOwner): Failure {
+export function tooLarge({ name, hub }: Answerer): Failure {
   return {
     code: 'MESSAGE_TOO_LARGE',
     message: `The answer of the server "${name}" is over ${hub.limits.maxMessageBytes} bytes. Ask for less at once, or raise limits.maxMessageBytes.`,
   };
 }
 
-export function tooDeep({ name }: RunningCall): string {
-  return `The result of "${name}" is nested too deeply. Raise limits.maxDepth to allow it.`;
-}
-
-export function wantsInput({ name }: RunningCall): string {
-  return `"${name}" asks for more input while it runs, which the hub cannot pass on. Give it all in the arguments, if the tool allows.`;
-}
-
-export function progressOf({ secrets }: LinkOwner, { message, progress, total }: JsonObject): Progress {
+export function progressOf({ secrets }: Answerer, { message, progress, total }: JsonObject): Progress {
   return {
     message: typeof message === 'string' ? secrets.hide(message) : undefined,
     progress: typeof progress === 'number' ? progress : undefined,

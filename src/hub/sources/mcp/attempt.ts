@@ -4,7 +4,6 @@ import type { JsonObject } from '../../../base/json/values.js';
 import type { Home } from '../../../home/home.js';
 import type { ServerSpec } from '../../../home/servers/entry.js';
 import { MAX_TIMER_MS } from '../../../protocol/limits.js';
-import type { RunningCall } from '../../core/call.js';
 import type { Hub } from '../../core/hub.js';
 import type { Logger } from '../../log/log.js';
 import { errorText } from './answers.js';
@@ -29,7 +28,6 @@ export interface AttemptEvents extends SessionEvents {
   ready(link: Link): void;
   toolsChanged(): void;
   lost(outage: Outage): void;
-  resend(call: RunningCall): void;
 }
 
 /** One try at running a server, from its start until it is lost or closed. After that it reports nothing. */
@@ -64,6 +62,7 @@ export class Attempt implements LinkOwner {
     try {
       const link = await this.openLink();
       const session = await link.connect();
+      link.driver.connected(session);
       await this.listTools(session, MAX_TIMER_MS);
       if (this.isClosed) return;
       this.startTimer?.clear();
@@ -90,10 +89,6 @@ export class Attempt implements LinkOwner {
 
   lost(outage: Outage): void {
     if (!this.isClosed) this.events.lost(outage);
-  }
-
-  resend(call: RunningCall): void {
-    this.events.resend(call);
   }
 
   listChanged(kind: ListKind): void {

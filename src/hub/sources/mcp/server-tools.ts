@@ -5,6 +5,7 @@ import type { Failure } from '../../../protocol/errors.js';
 import type { Call, RunningCall } from '../../core/call.js';
 import type { Hub } from '../../core/hub.js';
 import type { Tool, ToolSource } from '../../core/tool.js';
+import { CallErrand } from './driver/errand.js';
 import type { IdleTimer } from './idle-timer.js';
 import type { Link } from './link.js';
 import { Links } from './resources/links.js';
@@ -136,7 +137,8 @@ export class ServerTools implements ToolSource {
       const message = `"${call.name}" changed or went away when its server started. List the tools again.`;
       return this.hub.fail(call, { code: 'TOOL_NOT_FOUND', message });
     }
-    if (tool === call.tool || tool === this.checkedFor.get(call)) route.call(call, offer.listed);
+    if (tool === call.tool || tool === this.checkedFor.get(call))
+      route.driver.start(new CallErrand(this.hub, call, offer.listed), call);
     else void this.checkAgain(call, tool);
   }
 
@@ -145,7 +147,7 @@ export class ServerTools implements ToolSource {
   }
 
   abandon(call: RunningCall): void {
-    if (!this.waiting.delete(call) && typeof this.route === 'object') this.route.abandon(call);
+    if (!this.waiting.delete(call) && typeof this.route === 'object') this.route.driver.abandon(call);
   }
 
   private async checkAgain(call: RunningCall, tool: Tool): Promise<void> {

@@ -7,6 +7,7 @@ import { planLaunch } from '../../../home/servers/launch.js';
 import type { ServerState, ServerStatus } from '../../../protocol/messages.js';
 import { Attempt, type ServerContext } from './attempt.js';
 import { Backoff } from './backoff.js';
+import type { Driver } from './driver/driver.js';
 import { IdleTimer } from './idle-timer.js';
 import type { Link, Outage } from './link.js';
 import type { ServerLists } from './remembered-lists.js';
@@ -77,6 +78,10 @@ export class Server {
   /** Undefined unless the server is ready. */
   get session(): ServerSession | undefined {
     return this.attempt?.session;
+  }
+
+  get driver(): Driver | undefined {
+    return this.session && this.attempt!.link!.driver;
   }
 
   /** Why it cannot take a request now. */
@@ -205,7 +210,6 @@ export class Server {
       toolsChanged: () => this.offerTools(),
       listChanged: (kind) => kind !== 'tools' && this.listChanged.emit(kind),
       resourceUpdated: (uri) => this.resourceUpdated.emit(uri),
-      resend: (call) => this.tools.start(call),
     });
     this.attempt = attempt;
     // A first start does not wait, so that the child boots while the hub does.

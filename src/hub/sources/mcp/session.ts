@@ -1,19 +1,19 @@
 // Loaded lazily, and after the children have been started, because the SDK is large.
 import {
   Client,
+  CLIENT_INFO_META_KEY,
   ProtocolError,
-  type Progress,
   type Request,
   type RequestOptions,
   type ServerCapabilities,
   type StandardSchemaV1,
   type SubscriptionFilter,
-  type Tool,
   type Transport,
 } from '@modelcontextprotocol/client';
 import type { Unsubscribe } from '../../../base/emitter.js';
 import type { JsonObject } from '../../../base/json/values.js';
 import { VERSION } from '../../../base/package.js';
+import { VERSION_KEY } from '../../../mcp/eras.js';
 import { METHOD_NOT_FOUND } from '../../../mcp/rpc.js';
 import { MAX_TIMER_MS } from '../../../protocol/limits.js';
 import { allPages } from './pages.js';
@@ -38,14 +38,11 @@ const LIST_MEMBERS = {
   'resources/templates/list': 'resourceTemplates',
 } as const;
 /** Checking even `initialize` would build all of the SDK's schemas, and refuse a server that gives no version. */
-const UNCHECKED = new Set([
-  ...Object.keys(LIST_MEMBERS),
-  'initialize',
-  'tools/call',
-  'prompts/get',
-  'resources/read',
-  'completion/complete',
-]);
+const UNCHECKED = new Set([...Object.keys(LIST_MEMBERS), 'initialize', 'logging/setLevel']);
+const CLIENT_INFO = { name: 'mcp-hub', version: VERSION };
+/** No roots: a shared server would use one caller's for all. In the 2026 era each call names its caller's own. */
+const CAPABILITIES = { elicitation: { form: {}, url: {} }, sampling: {} };
+const SET_LEVEL_TIMEOUT_MS = 5000;
 /** A server that stays silent on the probe for the 2026 era is then tried in the 2025 era. */
 const PROBE_TIMEOUT_MS = 15_000;
 const LISTEN_AGAIN_MS = 1000;
@@ -60,7 +57,7 @@ const AS_SENT: StandardSchemaV1<unknown, JsonObject> = {
   '~standard': { version: 1, vendor: 'mcp-hub', validate: withoutType },
 };
 
-/** Takes results as they come: the SDK would refuse a whole list for one flaw, or a result after its tool has run. */
+/** Takes results as they come: the SDK would refuse a whole list for one flaw. */
 class RelayClient extends Client {
   /** A list comes back whole, as one page. */
   override request(request: Request, ...rest: unknown[]): Promise<never> {
@@ -76,25 +73,20 @@ class RelayClient extends Client {
       : send(request.params);
     return result as Promise<never>;
   }
-
-  get envelope(): JsonObject | undefined {
-    return this._outboundMetaEnvelope();
-  }
 }
 
 /** The hub's MCP conversation with one server, in either era of the protocol and over any transport. */
 export class ServerSession {
   private readonly client: RelayClient;
   private sdkWarnings: string[] = [];
+  private logging: Promise<unknown> | undefined;
 
   constructor(private readonly events: SessionEvents) {
-    this.client = new RelayClient(
-      { name: 'mcp-hub', version: VERSION },
-      {
-        versionNegotiation: { mode: 'auto', probe: { timeoutMs: PROBE_TIMEOUT_MS } },
-        logger: { warn: (text) => void this.sdkWarnings.push(String(text).replace('[mcp-sdk] ', '')) },
-      },
-    );
+    this.client = new RelayClient(CLIENT_INFO, {
+      capabilities: CAPABILITIES,
+      versionNegotiation: { mode: 'auto', probe: { timeoutMs: PROBE_TIMEOUT_MS } },
+      logger: { warn: (text) => void this.sdkWarnings.push(String(text).replace('[mcp-sdk] ', '')) },
+    });
     for (const method of UNCHECKED) this.client.acceptResultType(method, 'complete');
     this.client.fallbackNotificationHandler = async ({ method, params }) => {
       const kind = LIST_KINDS.find((name) => method === `notifications/${name}/list_changed`);
@@ -113,9 +105,14 @@ export class ServerSession {
     return typeof given === 'string' ? given.trim() : '';
   }
 
-  /** The `_meta` that every request must carry. Undefined in the 2025 era. */
+  get version(): string | undefined {
+    return this.client.getNegotiatedProtocolVersion();
+  }
+
+  /** The part of `_meta` that is the same in every request. Undefined in the 2025 era. */
   get envelope(): JsonObject | undefined {
-    return this.client.envelope;
+    if (this.client.getProtocolEra() !== 'modern') return undefined;
+    return { [VERSION_KEY]: this.version, [CLIENT_INFO_META_KEY]: CLIENT_INFO };
   }
 
   /** The owner bounds the whole start, so no step has a timeout of its own. */
@@ -156,21 +153,11 @@ export class ServerSession {
     }
   }
 
-  request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
-    return this.client.request({ method, params }, options);
-  }
-
-  /** The hub's own deadline ends the call, through `signal`. */
-  callTool(
-    { name, inputSchema }: ListedTool,
-    args: JsonObject,
-    signal: AbortSignal,
-    onprogress: (progress: Progress) => void,
-  ): Promise<JsonObject> {
-    // The input schema says which arguments go into headers. Without an output schema the result is not judged.
-    const toolDefinition = { name, inputSchema } as Tool;
-    const options = { toolDefinition, signal, onprogress, timeout: MAX_TIMER_MS };
-    return this.client.callTool({ name, arguments: args }, options);
+  /** Asks a 2025-era server for all its log lines, once. Undefined if there is nothing to wait for. */
+  enableLogging(): Promise<unknown> | undefined {
+    if (this.envelope || !this.capabilities.logging) return undefined;
+    const request = { method: 'logging/setLevel', params: { level: 'debug' } };
+    return (this.logging ??= this.client.request(request, { timeout: SET_LEVEL_TIMEOUT_MS }).catch(() => {}));
   }
 
   /** Rejects unless the server answers, be it with an error. */

@@ -51,12 +51,10 @@ function isForModels({ _meta }: ListedTool): boolean {
 }
 
 function define(listed: ListedTool, spec: ServerSpec): ToolDefinition | string {
-  const { name, description, inputSchema, execution, ...rest } = listed;
+  const { name, description, inputSchema, execution: _execution, ...rest } = listed;
   const schema = inputSchema ?? {};
   if (!isObject(schema) || (schema.type ?? 'object') !== 'object')
     return 'its inputSchema does not describe an object. Tell the author of the server';
-  if (isObject(execution) && execution.taskSupport === 'required')
-    return 'it runs only as an MCP task, which the hub does not support';
   const fields = Object.entries(rest).filter(([key, value]) => FIELD_CHECKS.get(key)?.(value) ?? true);
   try {
     return {

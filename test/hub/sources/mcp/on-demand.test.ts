@@ -9,6 +9,7 @@ import { fits } from '../../../support/fits.js';
 import { temporaryFolder, type Scope, type TestHub } from '../../../support/hub.js';
 import { hubWithServers, textOf } from '../../../support/servers/hub-with-servers.js';
 import { MockHttp } from '../../../support/servers/mock-http.js';
+import { text } from '../../../support/servers/mock-core.js';
 import { MockProgram } from '../../../support/servers/programs.js';
 import { eventually } from '../../../support/wait.js';
 
@@ -189,6 +190,25 @@ await t.test('a slow start times no call out, and a stale list is corrected', as
   fits(t, (await next.member.call('slow__info')).error, { code: 'TIMEOUT', message: /Broken/ });
   t.same(listFiles(home), [], 'after a failed start, the next hub shows the fault at once');
 });
+
+await t.test(
+  'a call that waited for the start is checked against the schema that the server then has',
+  async (t) => {
+    const needing = (key: string) => ({ tools: [{ name: 'echo', inputSchema: { required: [key] } }] });
+    const program = new MockProgram(t, needing('old'));
+    const servers = { slow: program.entry() };
+    const home = await afterFirstRun(t, servers);
+    program.behave({ ...needing('new'), waitFor: 'go' });
+    const { member, reaches } = await hubWithServers(t, servers, {}, { home });
+    const calls = [{ old: 1 }, { old: 1, new: 1 }].map((args) => member.call('slow__echo', args));
+    await reaches('slow', 'starting');
+    program.release();
+    fits(t, await Promise.all(calls), [
+      { error: { code: 'INVALID_ARGUMENTS' } },
+      { result: text({ old: 1, new: 1 }) },
+    ]);
+  },
+);
 
 await t.test(
   'only idleMs stops a server, and never in mid-call or while a resource is watched',

@@ -28,7 +28,6 @@ for (const transport of ['stdio', 'http', 'sse']) {
     const slow = begin(`${transport}__trigger-long-running-operation`, { duration: 0.2, steps: 2 });
     fits(t, await slow.progress(), { progress: 1, total: 2 });
     t.match(textOf(await slow.ending), /completed/);
-    t.notOk((await member.toolNames()).includes(`${transport}__simulate-research-query`), 'needs tasks');
   });
 }
 

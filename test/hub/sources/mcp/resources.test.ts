@@ -42,7 +42,12 @@ function call(name: string, args: object = {}) {
   });
 }
 
-const reader = async (uri: string) => ((await resourcesAndPrompts.readResource(uri)).contents as any)[0].text;
+const requester = { client: {}, signal: new AbortController().signal };
+const parsed = async (result: Promise<RawJson>): Promise<any> => (await result).parse();
+const reader = async (uri: string, server?: string) =>
+  (await parsed(resourcesAndPrompts.readResource(uri, requester, server))).contents[0].text;
+const prompt = (name: string, args?: object, signal = requester.signal) =>
+  parsed(resourcesAndPrompts.getPrompt(name, args && RawJson.of(args), { ...requester, signal }));
 const allReady = () => eventually(() => servers.list().every(({ state }) => state === 'ready'));
 
 await t.test('a request waits for the server that is still starting, and for no other', async (t) => {
@@ -66,28 +71,37 @@ await t.test('lists hold every page of every server, and each URI once', async (
 await t.test(
   'a URI goes to the server that lists it, has a template for it, or uses its scheme',
   async (t) => {
-    t.same(await Promise.all(['mock://note/8', 'mock://two/5', 'two://unlisted', 'link://x'].map(reader)), [
-      'one',
-      'two',
-      'two',
-      'one',
-    ]);
+    t.same(
+      await Promise.all(
+        ['mock://note/8', 'mock://two/5', 'two://unlisted', 'link://x'].map((uri) => reader(uri)),
+      ),
+      ['one', 'two', 'two', 'one'],
+    );
     await t.rejects(reader('mock://two/missing'), { code: 'RESOURCE_NOT_FOUND' });
     for (const uri of ['', 'notes.txt', '://x', 'http://[', 'a://b\n'])
       await t.rejects(reader(uri), { code: 'INVALID_URI' });
   },
 );
 
+await t.test(
+  'a resource that no list has is read from the server that linked to it, or is named',
+  async (t) => {
+    await call('two__echo', { extra: { content: [{ type: 'resource_link', uri: 'link://y', name: 'y' }] } });
+    t.same([await reader('link://y'), await reader('link://z', 'two')], ['two', 'two']);
+    await t.rejects(reader('link://y', 'three'), { code: 'SERVER_NOT_FOUND' });
+  },
+);
+
 await t.test('prompts and completions reach their server under its own names', async (t) => {
-  const { messages } = await resourcesAndPrompts.getPrompt({ name: 'two__greet', arguments: { who: 'you' } });
+  const { messages } = await prompt('two__greet', { who: 'you' });
   fits(t, messages, [{ content: { text: 'greet you from two' } }]);
-  await t.rejects(resourcesAndPrompts.getPrompt({ name: 'two__greet' }), { code: 'INVALID_ARGUMENTS' });
-  await t.rejects(resourcesAndPrompts.getPrompt({ name: 'greet' }), { code: 'PROMPT_NOT_FOUND' });
-  await t.rejects(resourcesAndPrompts.getPrompt({ name: 'two__greet' }, AbortSignal.abort()), {
+  await t.rejects(prompt('two__greet'), { code: 'INVALID_ARGUMENTS' });
+  await t.rejects(prompt('greet'), { code: 'PROMPT_NOT_FOUND' });
+  await t.rejects(prompt('two__greet', {}, AbortSignal.abort()), {
     code: 'CANCELLED',
   });
   const values = async (ref: object) =>
-    ((await resourcesAndPrompts.complete({ ref })).completion as any).values;
+    (await parsed(resourcesAndPrompts.complete({ ref }, requester))).completion.values;
   t.same(await values({ type: 'ref/prompt', name: 'two__greet' }), ['two', 'greet']);
   t.same(await values({ type: 'ref/resource', uri: 'mock://two/{id}' }), ['two', 'mock://two/{id}']);
 });

@@ -10,6 +10,7 @@ import {
   explanationIn,
   innermostMessage,
   isRefreshFailure,
+  NotMcp,
   statusOf,
 } from './sdk-errors.js';
 
@@ -78,7 +79,7 @@ export function explain(error: unknown, situation: Situation): Outage {
       `It answered HTTP ${status}. ${advice}`,
     );
   }
-  if (error instanceof Error && error.name === 'ZodError') {
+  if (error instanceof NotMcp || (error instanceof Error && error.name === 'ZodError')) {
     const cause =
       'Its answer was not valid MCP. Check that its URL is that of a running MCP server, or update the server.';
     return new Outage('retrying', cause);

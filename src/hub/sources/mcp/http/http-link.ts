@@ -1,30 +1,22 @@
 // Loaded lazily: a hub with only stdio servers needs no HTTP client.
 import { setTimeout as delay } from 'node:timers/promises';
-import { ProtocolError, SseError, type FetchLike, type RequestId } from '@modelcontextprotocol/client';
+import { SseError, type FetchLike, type RequestId } from '@modelcontextprotocol/client';
 import { hostAlias } from '../../../../base/platform/environment.js';
 import type { Home } from '../../../../home/home.js';
 import type { HttpConnection } from '../../../../home/servers/entry.js';
 import { INSTANCE_HEADER } from '../../../../mcp/own-upstream.js';
-import type { RunningCall } from '../../../core/call.js';
-import {
-  failCall,
-  progressOf,
-  settleWithError,
-  settleWithResult,
-  tooDeep,
-  tooLarge,
-  wantsInput,
-} from '../answers.js';
+import { tooLarge } from '../answers.js';
+import { Driver } from '../driver/driver.js';
 import { Outage, type Link, type LinkOwner } from '../link.js';
 import { Bearer } from '../oauth/bearer.js';
 import { SignInFile } from '../oauth/store.js';
-import type { ListedTool, ServerSession } from '../session.js';
+import type { ServerSession } from '../session.js';
 import { Dialer } from './dialer.js';
-import { OVERSIZE, STREAM_CUT, StreamableTransport } from './streamable-transport.js';
+import { OVERSIZE, StreamableTransport } from './streamable-transport.js';
 import { explain } from './explain.js';
+import { Posts } from './posts.js';
 import { statusOf, wasRefusedUnrun } from './sdk-errors.js';
-import { VerbatimCalls } from './verbatim-calls.js';
-import { isEventStream, limitMessages, webFetch } from './web.js';
+import { intercept, isEventStream, limitMessages, webFetch } from './web.js';
 
 /** A regular ping finds a dead connection, and keeps an unused session from expiring. */
 const HEARTBEAT_MS = 60_000;
@@ -34,10 +26,10 @@ const CLOSING_STEP_MS = 1000;
 /** A server behind a URL, over Streamable HTTP or SSE. */
 export class HttpLink implements Link {
   readonly unsentBytes = 0;
-  private readonly dialer: Dialer;
+  readonly driver: Driver;
+  readonly dialer: Dialer;
+  private readonly posts: Posts;
   private readonly bearer: Bearer;
-  private readonly verbatim = new VerbatimCalls();
-  private readonly running = new Map<RunningCall, { cancel: AbortController; done: Promise<void> }>();
   private session: ServerSession | undefined;
   private heartbeat: NodeJS.Timeout | undefined;
   private checking: Promise<void> | undefined;
@@ -50,7 +42,9 @@ export class HttpLink implements Link {
     private readonly owner: LinkOwner,
     home: Home,
   ) {
-    this.dialer = new Dialer(connection, this.fetch, owner);
+    this.dialer = new Dialer(connection, this.fetch, owner, this.watch);
+    this.posts = new Posts(owner, this);
+    this.driver = new Driver(owner, this.posts);
     this.bearer = new Bearer(connection.oauth, new SignInFile(home, owner.name, connection.url));
   }
 
@@ -77,16 +71,6 @@ export class HttpLink implements Link {
     return explain(error, { name, secrets, url, hasOwnAuthorization, hostAlias: hostAlias() });
   }
 
-  call(call: RunningCall, tool: ListedTool): void {
-    const cancel = new AbortController();
-    const done = this.run(call, tool, cancel.signal).finally(() => this.running.delete(call));
-    this.running.set(call, { cancel, done });
-  }
-
-  abandon(call: RunningCall): void {
-    this.running.get(call)?.cancel.abort('The caller no longer waits.');
-  }
-
   async close(reason: string): Promise<void> {
     this.closeReason = reason;
     clearInterval(this.heartbeat);
@@ -94,49 +78,23 @@ export class HttpLink implements Link {
     const briefly = (work: Promise<unknown>): Promise<unknown> =>
       Promise.race([work.catch(() => {}), delay(CLOSING_STEP_MS, 0, { ref: false })]);
     // The server may still refuse a call that is under way without running it. Such a call can be sent again.
-    if (this.isLost && !this.dialer.isSse)
-      await briefly(Promise.all(Array.from(this.running.values(), ({ done }) => done)));
-    for (const [call, { cancel }] of this.running) {
-      this.owner.hub.fail(call, { code: 'PROVIDER_GONE', message: reason });
-      cancel.abort(reason);
-    }
+    if (this.isLost && !this.dialer.isSse) await briefly(this.posts.whenDone());
+    this.driver.failAll({ code: 'PROVIDER_GONE', message: reason });
+    this.posts.stop();
     if (!this.isLost && transport instanceof StreamableTransport) await briefly(transport.terminateSession());
     await Promise.all([this.dialer.close(), this.bearer.close()]);
   }
 
-  private async run(call: RunningCall, tool: ListedTool, signal: AbortSignal): Promise<void> {
-    const { owner } = this;
-    try {
-      const { result, depth } = await this.verbatim.run(call.args, (args) =>
-        this.session!.callTool(tool, args, signal, (progress) =>
-          owner.hub.progress(call, progressOf(owner, progress)),
-        ),
-      );
-      if (depth > owner.hub.limits.maxDepth) failCall(owner, call, tooDeep(call));
-      else settleWithResult(owner, call, result);
-    } catch (error) {
-      if (!call.hasEnded) await this.settleFailed(call, error);
-    }
-  }
-
-  private async settleFailed(call: RunningCall, error: unknown): Promise<void> {
-    const { owner } = this;
-    if (error instanceof ProtocolError && error.code !== STREAM_CUT) {
-      return error.code === OVERSIZE
-        ? owner.hub.fail(call, tooLarge(owner))
-        : settleWithError(owner, call, error);
-    }
-    if (isInputRequest(error)) return failCall(owner, call, wantsInput(call));
+  async failed(id: number, error: unknown): Promise<void> {
     if (wasRefusedUnrun(error)) {
       await this.check();
-      this.running.delete(call);
-      if (this.isLost) return owner.resend(call);
+      if (this.isLost && this.driver.resend(id)) return;
     }
     void this.check();
     const message =
       this.closeReason ??
-      `The server "${owner.name}" did not complete the call. ${this.diagnose(error).message}`;
-    owner.hub.fail(call, { code: statusOf(error) ? 'TOOL_EXECUTION_FAILED' : 'PROVIDER_GONE', message });
+      `The server "${this.owner.name}" did not complete the request. ${this.diagnose(error).message}`;
+    this.driver.fail(id, { code: statusOf(error) ? 'TOOL_EXECUTION_FAILED' : 'PROVIDER_GONE', message });
   }
 
   /** Asks whether the server is still there, since one failed request need not mean that it is gone. */
@@ -145,7 +103,7 @@ export class HttpLink implements Link {
     this.checking ??= this.session!.ping(PING_TIMEOUT_MS)
       .catch((error: unknown) => {
         // A server that is slow or shedding load may still finish its running calls.
-        if (wasRefusedUnrun(error) || this.running.size === 0) this.lose(this.diagnose(error));
+        if (wasRefusedUnrun(error) || this.driver.isIdle) this.lose(this.diagnose(error));
       })
       .finally(() => (this.checking = undefined));
     return this.checking;
@@ -157,22 +115,27 @@ export class HttpLink implements Link {
     this.owner.lost(outage);
   }
 
-  private readonly fetch: FetchLike = async (url, init = {}) => {
+  private readonly fetch: FetchLike = (url, init = {}) => {
     const headers = new Headers(init.headers);
     headers.set(INSTANCE_HEADER, this.owner.instanceId);
-    const body = typeof init.body === 'string' ? this.verbatim.fillIn(init.body) : init.body;
-    const request = { ...init, headers, body };
-    const response = await (this.dialer.hasOwnAuthorization
-      ? webFetch(url, request)
-      : this.bearer.fetch(url, request));
-    if (response.ok && init.method === 'GET' && !headers.has('last-event-id')) this.noticeStreamOpened();
+    const request = { ...init, headers };
+    return this.dialer.hasOwnAuthorization ? webFetch(url, request) : this.bearer.fetch(url, request);
+  };
+
+  /** The SDK holds the connection's own stream, and what comes there may be for the driver. */
+  private readonly watch = (response: Response, { method, headers, body }: RequestInit): Response => {
+    if (response.ok && method === 'GET' && !new Headers(headers).has('last-event-id'))
+      this.noticeStreamOpened();
     const { maxMessageBytes } = this.owner.hub.limits;
-    const requestId = requestIdIn(init.body);
+    const requestId = requestIdIn(body);
     const limited = limitMessages(response, maxMessageBytes, () => this.refuseOversize(requestId));
-    return this.verbatim.overhear(limited, (message) => {
+    if (!response.ok) return limited;
+    return intercept(limited, (message, depth) => {
       const { transport } = this.dialer;
-      if (response.ok && requestId !== undefined && transport instanceof StreamableTransport)
+      if (requestId === undefined) return this.driver.receive(message, depth);
+      if (transport instanceof StreamableTransport)
         transport.refuseStrayAnswer(requestId, message, isEventStream(response));
+      return false;
     });
   };
 
@@ -194,9 +157,4 @@ export class HttpLink implements Link {
 function requestIdIn(body: unknown): RequestId | undefined {
   const message = typeof body === 'string' ? (JSON.parse(body) as { id?: RequestId; method?: string }) : {};
   return message.method === undefined ? undefined : message.id;
-}
-
-/** The SDK reports that it has no handler for what a 2026-era result asks. */
-function isInputRequest(error: unknown): boolean {
-  return (error as { code?: unknown }).code === 'CAPABILITY_NOT_SUPPORTED';
 }

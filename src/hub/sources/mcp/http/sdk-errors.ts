@@ -8,6 +8,9 @@ import { RefreshFailed } from '../oauth/bearer.js';
 /** These arise before any of a request has been sent. */
 const NOT_CONNECTED = /\b(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)\b/;
 
+/** An answer was JSON-RPC in name only. */
+export class NotMcp extends Error {}
+
 /** Covers the error and all its causes. */
 function messagesAndCodes(error: unknown): string {
   if (!(error instanceof Error)) return '';

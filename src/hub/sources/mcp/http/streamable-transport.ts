@@ -9,10 +9,9 @@ import {
 import { isObject, type JsonObject } from '../../../../base/json/values.js';
 import { INTERNAL_ERROR } from '../../../../mcp/rpc.js';
 import { errorText, idNumber } from '../answers.js';
-import { forgetCollectedDependants } from './dependant-signals.js';
 
 /** Codes of the errors that stand in for an answer which cannot come. No server uses this range. */
-export const STREAM_CUT = -1_000_001;
+const STREAM_CUT = -1_000_001;
 export const OVERSIZE = -1_000_002;
 
 const RECONNECT_WITHOUT_END = {
@@ -22,7 +21,7 @@ const RECONNECT_WITHOUT_END = {
   maxRetries: Infinity,
 };
 
-/** The SDK's transport, except that a request ends when its stream does, and a stream when its request is cancelled. */
+/** For the handshake, lists and pings: the SDK's transport, except that a request ends when its stream does, and a stream when its request is cancelled. */
 export class StreamableTransport extends StreamableHTTPClientTransport {
   private readonly unanswered = new Map<unknown, AbortController>();
 
@@ -34,12 +33,6 @@ export class StreamableTransport extends StreamableHTTPClientTransport {
       // The protocol says that no type means this one, but the SDK refuses such a result in the 2026 era.
       if ('result' in message) message.result.resultType ??= 'complete';
     };
-  }
-
-  override async start(): Promise<void> {
-    await super.start();
-    // The SDK joins each request's signal to this one, which lives as long as the connection.
-    forgetCollectedDependants((this['_abortController'] as AbortController).signal);
   }
 
   override async send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {

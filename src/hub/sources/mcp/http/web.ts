@@ -1,7 +1,9 @@
 // How the hub makes HTTP requests, and how much of an answer it reads.
 import type { FetchLike } from '@modelcontextprotocol/client';
+import { createParser } from 'eventsource-parser';
 import { Agent, EnvHttpProxyAgent, fetch, type Dispatcher, type RequestInit } from 'undici';
 import { isLoopbackUrl } from '../../../../base/platform/loopback.js';
+import { readMessages, type RawMessage } from '../driver/wire.js';
 
 /** By default a request ends after five silent minutes. Here the hub's own deadlines rule. */
 const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
@@ -52,4 +54,43 @@ export function limitMessages(response: Response, maxBytes: number, onOversize: 
     },
   });
   return new Response(response.body.pipeThrough(counter), response);
+}
+
+/** Reads each message of a response before the SDK does. The SDK gets no event for which `take` says true. */
+export function intercept(
+  response: Response,
+  take: (message: RawMessage, depth: number) => boolean,
+): Response {
+  if (!response.body) return response;
+  const isTaken = (text: string): boolean => {
+    let isAny = false;
+    readMessages(Buffer.from(text), (message, depth) => (isAny = take(message, depth) || isAny));
+    return isAny;
+  };
+  let text = '';
+  const events =
+    isEventStream(response) &&
+    createParser({
+      onRetry: (retryMs) => (text += `retry: ${retryMs}\n`),
+      onEvent({ id, event = 'message', data }) {
+        // Even of a taken event the SDK needs the id, to resume after it.
+        const rest =
+          event === 'message' && isTaken(data)
+            ? 'taken\ndata: -'
+            : `${event}\ndata: ${data.replaceAll('\n', '\ndata: ')}`;
+        text += `${id === undefined ? '' : `id: ${id}\n`}event: ${rest}\n\n`;
+      },
+    });
+  const decoder = new TextDecoder();
+  const reader = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, controller) {
+      const decoded = decoder.decode(chunk, { stream: true });
+      if (!events) return ((text += decoded), controller.enqueue(chunk));
+      events.feed(decoded);
+      if (text) controller.enqueue(Buffer.from(text));
+      text = '';
+    },
+    flush: () => void (events || isTaken(text)),
+  });
+  return new Response(response.body.pipeThrough(reader), response);
 }

@@ -1,15 +1,15 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { RawJson } from '../../../../base/json/raw-json.js';
+import type { RawJson } from '../../../../base/json/raw-json.js';
 import type { Requester } from '../../../core/servers.js';
 import { Deadline } from '../../../../base/deadline.js';
 import { Emitter, type Unsubscribe } from '../../../../base/emitter.js';
-import { isObject, type JsonObject } from '../../../../base/json/values.js';
-import { INVALID_PARAMS, RESOURCE_NOT_FOUND } from '../../../../mcp/rpc.js';
-import { HubError, type ErrorCode } from '../../../../protocol/errors.js';
-import { MAX_TIMER_MS, type Limits } from '../../../../protocol/limits.js';
+import type { JsonObject } from '../../../../base/json/values.js';
+import { HubError } from '../../../../protocol/errors.js';
+import type { Limits } from '../../../../protocol/limits.js';
 import type { ServerState } from '../../../../protocol/messages.js';
 import type { Logger } from '../../../log/log.js';
 import { errorText } from '../answers.js';
+import { RequestErrand, type ServerRequest } from '../driver/errand.js';
 import { isSameList, Relisting } from '../relisting.js';
 import type { Server } from '../server.js';
 import type { ServerSession } from '../session.js';
@@ -105,51 +105,22 @@ export class ServerResources {
     });
   }
 
-  request(
-    request: { method: string; params: JsonObject; args?: RawJson | undefined },
-    requester: Requester,
-  ): Promise<RawJson> {
-    const { method, params, args } = request;
-    const whenRefused = method === 'resources/read' ? 'RESOURCE_NOT_FOUND' : 'INVALID_ARGUMENTS';
-    return this.server.idleTimer.holdDuring(async () =>
-      RawJson.of(
-        await this.send(method, { ...params, arguments: args?.parse() }, whenRefused, requester.signal),
-      ),
-    );
+  request(request: ServerRequest, requester: Requester): Promise<RawJson> {
+    return this.server.idleTimer.holdDuring(() => this.send(request, requester));
   }
 
-  private async send(
-    method: string,
-    params: JsonObject,
-    whenRefused: ErrorCode,
-    signal: AbortSignal,
-  ): Promise<JsonObject> {
+  private async send(request: ServerRequest, requester: Requester): Promise<RawJson> {
     const { server } = this;
+    const { signal } = requester;
     await this.whenAwake(signal);
     await this.waitWhileIn(['starting', 'retrying'], signal);
-    const { session } = server;
-    if (!session) throw new HubError('PROVIDER_GONE', server.unavailable);
-    // The caller's `_meta` belongs to its own hop.
-    const { _meta: _, ...own } = params;
-    // The SDK's own timeout would not wait for what arrived while the hub was paused.
-    const givenUp = new AbortController();
-    const deadline = new Deadline(() => givenUp.abort('Request timed out'), this.timeoutMs);
-    const cancel = (): void => givenUp.abort();
-    signal?.addEventListener('abort', cancel);
-    try {
-      signal?.throwIfAborted();
-      return await session.request(method, own, { signal: givenUp.signal, timeout: MAX_TIMER_MS });
-    } catch (error) {
-      if (signal?.aborted) throw new HubError('CANCELLED', 'The request was cancelled.');
-      if (session !== server.session) throw new HubError('PROVIDER_GONE', server.unavailable);
-      const code = isObject(error) ? error.code : undefined;
-      const message = `The server "${server.name}" could not answer: ${server.secrets.quote(errorText(error))}`;
-      if (code === INVALID_PARAMS || code === RESOURCE_NOT_FOUND) throw new HubError(whenRefused, message);
-      throw new HubError(givenUp.signal.aborted ? 'TIMEOUT' : 'SERVER_ERROR', message);
-    } finally {
-      deadline.clear();
-      signal?.removeEventListener('abort', cancel);
-    }
+    if (signal.aborted) throw new HubError('CANCELLED', 'The request was cancelled.');
+    const { driver } = server;
+    if (!driver) throw new HubError('PROVIDER_GONE', server.unavailable);
+    const patience = { serverName: server.name, silentMs: this.timeoutMs, totalMs: this.limits.maxCallMs };
+    const errand = new RequestErrand(request, requester, patience);
+    driver.start(errand);
+    return errand.result.finally(() => driver.abandon(errand));
   }
 
   /** The server sees one subscription to a URI, however many watch it. */

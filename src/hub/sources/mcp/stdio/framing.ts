@@ -1,25 +1,18 @@
 // One JSON-RPC message a line, to and from a child process.
 import type { Writable } from 'node:stream';
-import type { RawJson, Text } from '../../../../base/json/raw-json.js';
-import { readJson } from '../../../../base/json/read.js';
-import { isObject, type JsonObject } from '../../../../base/json/values.js';
+import type { Text } from '../../../../base/json/raw-json.js';
 import { LineSplitter } from '../../../../base/text/line-splitter.js';
 import type { Limits } from '../../../../protocol/limits.js';
-
-/** A JSON-RPC message whose `result` has not been parsed. */
-export interface RawMessage extends JsonObject {
-  readonly result?: RawJson;
-}
+import { readMessages, type OnMessage } from '../driver/wire.js';
 
 export interface MessageHandlers {
-  message(message: RawMessage, depth: number): void;
+  readonly message: OnMessage;
   /** A line that is no JSON-RPC, such as a log line. */
   noise(line: Buffer): void;
   /** `id` is that of the request which the dropped message answered. */
   oversize(id: number | string): void;
 }
 
-const RAW_FIELDS = { keys: ['result'] };
 const VERSION_MEMBER = String.raw`"jsonrpc"\s*:\s*"2\.0"`;
 const ID_MEMBER = String.raw`"id"\s*:\s*(0|[1-9]\d*|"[\w:-]*")`;
 // Only at either end of a message is an "id" certain to be its own, and not part of the result.
@@ -32,10 +25,7 @@ const ID_LAST = new RegExp(String.raw`,\s*${ID_MEMBER}\s*(?:,\s*${VERSION_MEMBER
 export function messageReader(limits: Limits, handlers: MessageHandlers): LineSplitter {
   return new LineSplitter(limits.maxMessageBytes, {
     line(bytes) {
-      const reading = readJson(bytes, RAW_FIELDS);
-      if (typeof reading !== 'string' && isObject(reading.value) && reading.value.jsonrpc === '2.0')
-        handlers.message(reading.value, reading.depth);
-      else handlers.noise(bytes);
+      if (!readMessages(bytes, handlers.message)) handlers.noise(bytes);
     },
     oversize(head, tail) {
       const id = (ID_FIRST.exec(head) ?? ID_LAST.exec(tail))?.[1];

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
+import type { Transport } from '@modelcontextprotocol/client';
 import { messageOf } from '../../../../base/errors.js';
 import { isObject } from '../../../../base/json/values.js';
 import { ProcessTree } from '../../../../base/platform/process-tree.js';
@@ -9,13 +9,13 @@ import type { StdioConnection } from '../../../../home/servers/entry.js';
 import { planLaunch } from '../../../../home/servers/launch.js';
 import { INSTANCE_VARIABLE, saysOwnUpstream } from '../../../../mcp/own-upstream.js';
 import { INTERNAL_ERROR } from '../../../../mcp/rpc.js';
-import type { RunningCall } from '../../../core/call.js';
 import { errorText, tooLarge } from '../answers.js';
+import { Driver } from '../driver/driver.js';
+import { passToSdk } from '../driver/wire.js';
 import { Outage, type Link, type LinkOwner } from '../link.js';
-import type { ListedTool, ServerSession } from '../session.js';
-import { LineWriter, messageReader, type RawMessage } from './framing.js';
+import type { ServerSession } from '../session.js';
+import { LineWriter, messageReader } from './framing.js';
 import { OutputTail } from './output-tail.js';
-import { StdioCalls } from './stdio-calls.js';
 
 /** A child's exit and the end of its output come in either order, and a grandchild can hold back the second. */
 const LAST_OUTPUT_MS = 250;
@@ -28,9 +28,9 @@ const LINE_FEED = Buffer.from('\n');
 /** A server that is a child process. */
 export class StdioLink implements Link {
   readonly transport = 'stdio';
+  readonly driver: Driver;
   private readonly tree: ProcessTree;
   private readonly writer: LineWriter;
-  private readonly calls: StdioCalls;
   private readonly output: OutputTail;
   /** The SDK's end of the pipes. */
   private channel: Transport | undefined;
@@ -51,11 +51,14 @@ export class StdioLink implements Link {
     const { child } = this.tree;
     child.on('error', (error) => owner.lost(this.cannotRun(error)));
     this.writer = new LineWriter(child.stdin);
-    this.calls = new StdioCalls(owner, this.writer);
+    this.driver = new Driver(owner, {
+      send: (text) => this.writer.write(text),
+      cancel: (_id, notice) => this.writer.write(notice),
+    });
     this.output = new OutputTail(owner.secrets);
 
     const reader = messageReader(owner.hub.limits, {
-      message: (message, depth) => this.calls.receive(message, depth) || this.deliver(message),
+      message: (message, depth) => this.driver.receive(message, depth) || passToSdk(this.channel, message),
       noise: (line) => this.output.add(Buffer.concat([line, LINE_FEED])),
       oversize: (id) => this.refuseOversize(id),
     });
@@ -87,7 +90,6 @@ export class StdioLink implements Link {
       session = new ServerSession(this.owner);
       await session.connect(this.openChannel(), 'any');
     }
-    this.calls.useEnvelope(session.envelope);
     return session;
   }
 
@@ -103,17 +105,9 @@ export class StdioLink implements Link {
     return lines ? `Its output so far:\n${lines}` : undefined;
   }
 
-  call(call: RunningCall, tool: ListedTool): void {
-    this.calls.send(call, tool.name);
-  }
-
-  abandon(call: RunningCall): void {
-    this.calls.abandon(call);
-  }
-
   close(reason: string): Promise<void> {
     this.isClosed = true;
-    this.calls.failAll({ code: 'PROVIDER_GONE', message: reason });
+    this.driver.failAll({ code: 'PROVIDER_GONE', message: reason });
     void this.channel?.close();
     this.writer.flush();
     return this.tree.end();
@@ -135,19 +129,14 @@ export class StdioLink implements Link {
     return (this.channel = channel);
   }
 
-  private deliver(message: RawMessage): void {
-    const parsed = message.result ? { ...message, result: message.result.parse() } : message;
-    try {
-      this.channel?.onmessage?.(parsed as JSONRPCMessage);
-    } catch {
-      // The SDK serialises a message that it does not expect, and a deeply nested one overflows the stack.
-    }
-  }
-
   private refuseOversize(id: number | string): void {
     const failure = tooLarge(this.owner);
-    if (this.calls.fail(id, failure)) return;
-    this.deliver({ jsonrpc: '2.0', id, error: { code: INTERNAL_ERROR, message: failure.message } });
+    if (this.driver.fail(id, failure)) return;
+    passToSdk(this.channel, {
+      jsonrpc: '2.0',
+      id,
+      error: { code: INTERNAL_ERROR, message: failure.message },
+    });
   }
 
   private cannotRun(error: NodeJS.ErrnoException): Outage {
@@ -163,7 +152,7 @@ export class StdioLink implements Link {
         : signalCode
           ? `It was ended by the signal ${signalCode}.`
           : 'It closed its output.';
-    const advice = this.calls.hasArgumentsOver(USUAL_MESSAGE_LIMIT)
+    const advice = this.driver.hasArgumentsOver(USUAL_MESSAGE_LIMIT)
       ? 'a call of over 10 MiB was under way, which many servers cannot take, so send less at once'
       : 'if this goes on, check its entry against its README';
     const cause = `${what} A running hub starts it again by itself; ${advice}.`;
@@ -171,7 +160,7 @@ export class StdioLink implements Link {
     if (!lines) return new Outage('retrying', cause);
     const message = `${cause} Its last output:\n${lines}`;
     // Once it has had a caller's request, its output may quote that.
-    const isPrivate = this.calls.hasSentAny || this.hasRelayedRequest;
+    const isPrivate = this.driver.hasSentAny || this.hasRelayedRequest;
     const forLog = isPrivate ? `${cause} The failed requests carry its last output.` : message;
     return new Outage('retrying', message, forLog);
   }
