@@ -1,5 +1,5 @@
 // Every tool of the reference server that needs neither roots nor sampling, as a chat would call it.
-import t from 'tap';
+import t, { type Test } from 'tap';
 import { openSession, INITIALIZE } from '../../../support/mcp.js';
 import { freePort } from '../../../support/ports.js';
 import { hubWithServers, textOf } from '../../../support/servers/hub-with-servers.js';
@@ -39,7 +39,7 @@ member.answerWith(({ params }) => ({
   content: params.url ? undefined : { name: 'Ada', interpretation: 'snake' },
 }));
 
-async function callAll(server: string) {
+async function callAll(t: Test, server: string) {
   // It adds some tools once it knows its client.
   await eventually(async () => (await member.toolNames()).includes(`${server}__simulate-research-query`));
   for (const [tool, args, expected] of CALLS) {
@@ -56,11 +56,14 @@ async function callAll(server: string) {
   t.same(left, [`${server}__trigger-sampling-request`]);
 }
 
-await Promise.all(Object.keys(servers).map(callAll));
+await t.test('each tool works over each transport', async (t) => {
+await Promise.all(Object.keys(servers).map((server) => callAll(t, server)));
 t.ok(
   member.inbox.some(({ data }) => /Analyzing|Generating/.test(data.message)),
   "a task's status is progress",
 );
+
+});
 
 await t.test('sampling reaches a caller that offers it', async (t) => {
   member.answerWith(() => ({ role: 'assistant', model: 'any', content: { type: 'text', text: 'Sampled' } }));

@@ -34,6 +34,7 @@ const TOOLS = ['own', 'old__test_elicitation', 'new__test_input_required_result_
 const PROMPT = 'new__test_input_required_result_prompt';
 
 await t.test('over the WebSocket', async (t) => {
+  await member.takeAll();
   member.answerWith(() => ACCEPT);
   for (const name of TOOLS)
     t.match(JSON.stringify(await member.call(name, { message: 'Name?' }, ASKING)), /Ada/, name);
@@ -45,7 +46,7 @@ await t.test('over the WebSocket', async (t) => {
     t.match((await member.call(name, { message: 'Name?' })).error.message, /cannot be asked/, name);
   for (const name of ['own', 'old__test_tool_with_logging'])
     await member.call(name, {}, { logLevel: 'info' });
-  const lines = (await member.takeAll()).map(({ data }) => data.data);
+  const lines = (await member.takeAll()).map(({ type, data }) => data.data ?? type);
   t.same(lines, ['asking', 'Started.', 'Working.', 'Done.']);
 });
 
