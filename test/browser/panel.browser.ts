@@ -57,7 +57,7 @@ await t.test('tools show their token cost and schema, and can be searched', asyn
 await t.test('switches work for all chats, a character and a chat', async (t) => {
   const scope = panel.getByLabel('Switches apply to');
   await switchOf('All tools of Tools folder').uncheck();
-  await shows(panel, '0 of 3 on');
+  await shows(panel, '0 of 4 on');
   await scope.selectOption({ label: 'Seraphina' });
   await switchOf('roll_dice').check();
   await shows(panel, 'Set here');
@@ -66,7 +66,7 @@ await t.test('switches work for all chats, a character and a chat', async (t) =>
   await switchOf('current_time').check();
   t.same(await offeredTools(), ['current_time', 'roll_dice']);
   await press(panel, 'Reset');
-  await shows(panel, '1 of 3 on');
+  await shows(panel, '1 of 4 on');
   await scope.selectOption({ label: 'All chats' });
   await switchOf('All tools of Tools folder').check();
 });
@@ -255,7 +255,7 @@ await t.test('nothing is wider than a phone', async (t) => {
 await t.test('1,000 tools and a flood of calls make few rows, and leave typing alone', async (t) => {
   for (let n = 0; n < 1000; n++) provider.send('register_tool', { name: `bulk_${n}`, schema: {} });
   await provider.provide('echo', (args) => args);
-  await shows(panel, /1006 of 1006 on/);
+  await shows(panel, /1006 of 1007 on/);
   t.ok((await panel.locator('[data-tool]').count()) <= 100);
 
   await search.focus();
@@ -276,7 +276,7 @@ for (const language of ['es-es', 'zh-cn', 'zh-tw']) {
     await tab.load();
     await tab.openPanel();
     await t.resolves(panel.getByLabel(texts['Hub address']).waitFor());
-    await t.resolves(shows(panel, texts['{on} of {count} on'].replace(/\{\w+\}/g, '2')));
+    await t.resolves(shows(panel, texts['{on} of {count} on'].replace('{on}', '3').replace('{count}', '4')));
     await t.resolves(shows(await openSection(panel, texts.Approvals), texts[NONE_ALLOWED]));
     await t.resolves(shows(execution('long'), texts.Done), 'with the calls from before the reload');
   });
