@@ -1,7 +1,13 @@
 import { Emitter } from '../../base/emitter.js';
 import { CloseCode } from '../../protocol/errors.js';
 import { ClientError, HubClient, pairingProtocols, tokenProtocols } from '../../protocol/hub-client.js';
-import { BROADCAST_TYPES, type HubMessages, type HubStatus, type ToolInfo } from '../../protocol/messages.js';
+import {
+  BROADCAST_TYPES,
+  type HubMessages,
+  type HubStatus,
+  type ServerStatus,
+  type ToolInfo,
+} from '../../protocol/messages.js';
 import { t } from '../i18n/translate.js';
 import {
   addressAfterMove,
@@ -34,6 +40,8 @@ export class HubConnection {
   /** These two are set only while the connection is open. */
   client: HubClient | undefined;
   status: HubStatus | undefined;
+  /** As the hub last told of them. */
+  servers: readonly ServerStatus[] = [];
   /** When `state`, `address` or `status` has changed. */
   readonly changed: Emitter = new Emitter();
   /** Once for each connection made. */
@@ -204,11 +212,15 @@ export class HubConnection {
     this.catalog.follow(client);
     client.on('status', (status) => this.takeStatus(status));
     client.on('status_changed', (status) => this.takeStatus(status));
+    for (const type of ['servers', 'servers_changed'] as const)
+      client.on(type, ({ servers }) => (this.servers = servers));
     for (const attach of this.attachments) attach(client);
     await Promise.all([
       client.request('subscribe', { events: BROADCAST_TYPES }),
       client.request('list_tools', {}),
       client.request('get_status', {}),
+      // A hub that refuses this still has tools.
+      client.request('list_servers', {}).catch(() => {}),
     ]);
     if (client !== this.current) return;
     this.client = client;

@@ -1,6 +1,7 @@
 // The model as the loop sees it: what each request holds, and what is read from its answer.
 import type { Dialect } from './dialect.js';
-import type { Answer, Calling, Model } from './loop.js';
+import { READ_LINK } from './links.js';
+import { tell, type Answer, type Calling, type Model } from './loop.js';
 import type { Tokenizer } from './meter.js';
 import type { Provider } from './native/provider.js';
 import { NativeReader } from './native/read.js';
@@ -9,6 +10,7 @@ import type { Pieces } from './pieces.js';
 import { Prompt } from './prompt.js';
 import { FIND_TOOLS, Selection, type Candidate } from './selection.js';
 import { readText, type ReadOptions } from './text/read.js';
+import { defuse } from './text/write.js';
 import type { Definition, Message, Round } from './transcript.js';
 
 export interface Request {
@@ -41,6 +43,8 @@ export interface ConversationParts extends Pieces {
   readonly toolNames: ReadonlySet<string>;
   readonly recent: readonly string[];
   readonly pager: Pager;
+  /** Whether a result in the prompt links to a resource that may be read. */
+  hasLinks(): boolean;
   /** Hears of a tool as soon as the model has named it. */
   expect(name: string): void;
 }
@@ -59,12 +63,15 @@ export class Conversation implements Model {
   private readonly prompt: Prompt;
   /** As in the first request. Tools that are found later are taught by the search's result. */
   private teaching = '';
+  /** Of the servers whose tools the first request has. */
+  private instructions = '';
+  private knowsReadLink = false;
   private readonly toolNames: Set<string>;
 
   constructor(private readonly parts: ConversationParts) {
     const { candidates, recent, limit, dialect, tokenizer } = parts;
     this.prompt = new Prompt(parts);
-    this.toolNames = new Set([...parts.toolNames, FIND_TOOLS, READ_MORE.name]);
+    this.toolNames = new Set([...parts.toolNames, FIND_TOOLS, READ_MORE.name, READ_LINK.name]);
     this.selection = new Selection({
       candidates,
       recent,
@@ -82,8 +89,10 @@ export class Conversation implements Model {
   /** Once, before the first request. Resolves to whether any tool has room. */
   async prepare(): Promise<boolean> {
     await this.selection.choose();
-    const { definitions } = this.selection;
-    if (definitions.length > 0) this.teaching = this.dialect.describe(definitions);
+    this.knowsReadLink = this.selection.definitions.length > 0 && this.parts.hasLinks();
+    const definitions = [...this.selection.definitions, ...(this.knowsReadLink ? [READ_LINK] : [])];
+    this.instructions = this.selection.takeInstructions();
+    if (definitions.length > 0) this.teaching = this.dialect.describe(definitions, this.instructions);
     this.prompt.setDefinitions(this.teaching);
     await this.prompt.prepare();
     return definitions.length > 0;
@@ -122,32 +131,42 @@ export class Conversation implements Model {
   }
 
   async fitResults(rounds: readonly Round[]): Promise<void> {
-    const { pager, tokenizer } = this.parts;
+    const { pager, tokenizer, provider } = this.parts;
+    if (!this.knowsReadLink && this.parts.hasLinks()) {
+      this.knowsReadLink = true;
+      if (!provider)
+        tell(rounds.at(-1)!, `You can now call:\n${this.dialect.describeFound([READ_LINK], '')}`);
+    }
     this.prompt.setDefinitions(this.definitionsText());
     await pager.fit(rounds.at(-1)!.calls, await this.prompt.roomForResults(rounds), tokenizer.text);
   }
 
   /** Of the last request. */
   async spent(): Promise<Spent> {
-    const definitions = await this.parts.tokenizer.text(this.definitionsText());
+    const withFound = this.selection.instructionsTaken.slice(1).join('');
+    const definitions = await this.parts.tokenizer.text(this.definitionsText() + withFound);
     return { definitions, oldCalls: await this.prompt.oldCallTokens() };
   }
 
   private definitions(): Definition[] {
-    return [...this.selection.definitions, ...(this.parts.pager.hasMore ? [READ_MORE] : [])];
+    return [
+      ...this.selection.definitions,
+      ...(this.parts.pager.hasMore ? [READ_MORE] : []),
+      ...(this.knowsReadLink ? [READ_LINK] : []),
+    ];
   }
 
   private definitionsText(): string {
-    return this.parts.provider && this.teaching ? this.dialect.describe(this.definitions()) : this.teaching;
+    return this.parts.provider && this.teaching
+      ? this.dialect.describe(this.definitions(), this.instructions)
+      : this.teaching;
   }
 
   private messagesFor(rounds: readonly Round[]): Promise<Message[]> {
     const { provider, chatStart } = this.parts;
     this.prompt.setDefinitions(this.definitionsText());
-    const message = { role: 'system', content: this.teaching };
-    return this.prompt.messagesFor(
-      rounds,
-      provider || !this.teaching ? undefined : { before: chatStart, message },
-    );
+    const content = provider ? defuse(this.instructions, []) : this.teaching;
+    const message = { role: 'system', content };
+    return this.prompt.messagesFor(rounds, content ? { before: chatStart, message } : undefined);
   }
 }

@@ -1,21 +1,28 @@
 // The three ways in which tools and calls stand in a prompt.
 import type { Provider } from './native/provider.js';
 import { nativeMessages } from './native/write.js';
-import { listTools, teachTools, writeCall, writeResponse } from './text/write.js';
+import { defuse, listTools, teachTools, writeCall, writeResponse } from './text/write.js';
 import type { Definition, Message, Round } from './transcript.js';
 
 export interface Dialect {
-  /** Definitions as the model gets them. */
-  readonly describe: (definitions: readonly Definition[]) => string;
+  /** Definitions, and their servers' instructions, as the model gets them. */
+  readonly describe: (definitions: readonly Definition[], instructions?: string) => string;
   /** What a search answers. Native definitions join the next request, so their names are enough. */
-  describeFound(definitions: readonly Definition[]): string;
+  describeFound(definitions: readonly Definition[], instructions: string): string;
   write(round: Round): Message[];
 }
 
+const followedBy = (text: string, instructions = '', turnMarkers: readonly string[] = []): string =>
+  instructions ? `${text}\n${defuse(instructions, turnMarkers)}` : text;
+
 export const nativeDialect = (provider: Provider): Dialect => ({
-  describe: (definitions) =>
-    JSON.stringify(definitions.map((definition) => ({ type: 'function', function: definition }))),
-  describeFound: (definitions) => definitions.map(({ name }) => name).join(', '),
+  describe: (definitions, instructions) =>
+    followedBy(
+      JSON.stringify(definitions.map((definition) => ({ type: 'function', function: definition }))),
+      instructions,
+    ),
+  describeFound: (definitions, instructions) =>
+    followedBy(definitions.map(({ name }) => name).join(', '), instructions),
   // A call that could not be read has no native form.
   write: (round) =>
     round.calls.length > 0 ? nativeMessages(round, provider) : taughtChatDialect.write(round),
@@ -34,8 +41,10 @@ function heard({ calls, notes = [] }: Round, turnMarkers: readonly string[]): st
 }
 
 const taught = (turnMarkers: readonly string[]): Omit<Dialect, 'write'> => ({
-  describe: (definitions) => teachTools(definitions, turnMarkers),
-  describeFound: (definitions) => listTools(definitions, turnMarkers),
+  describe: (definitions, instructions) =>
+    followedBy(teachTools(definitions, turnMarkers), instructions, turnMarkers),
+  describeFound: (definitions, instructions) =>
+    followedBy(listTools(definitions, turnMarkers), instructions, turnMarkers),
 });
 
 /** Chat Completion without native calls: results come as the user's turn. */
@@ -57,6 +66,6 @@ export const plainTextDialect = (
   asSystemTurn: (text: string) => string,
 ): Dialect => ({
   ...taught(turnMarkers),
-  describe: (definitions) => asSystemTurn(teachTools(definitions, turnMarkers)),
+  describe: (...tools) => asSystemTurn(taught(turnMarkers).describe(...tools)),
   write: (round) => [{ role: 'assistant', content: `${said(round)}\n${heard(round, turnMarkers)}\n` }],
 });

@@ -64,7 +64,7 @@ const UNREADABLE = 'That call could not be read, so nothing ran. Write it again,
 const NO_MORE_CALLS = 'No more tools can be called in this reply. Answer with what you have.';
 const ANSWER_NOW = 'Now write your reply, without calling a tool.';
 
-function tell(round: Round, note: string): void {
+export function tell(round: Round, note: string): void {
   round.notes = [...(round.notes ?? []), note];
 }
 

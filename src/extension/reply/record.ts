@@ -102,6 +102,7 @@ function readCall(stored: JsonObject): Call {
     display: optionalText(stored.display),
     media: listOf(stored.media).filter(isMedia),
     found: listOf(stored.found).map(textOf),
+    links: Array.isArray(stored.links) ? stored.links.map(textOf) : undefined,
     deed: optionalText(stored.deed),
   };
 }

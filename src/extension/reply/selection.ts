@@ -1,14 +1,17 @@
 // Which tools a model is told of. When they are many, servers' tools wait behind a search.
 import { describeCatalog } from './catalog-summary.js';
 import { countUpTo, fitsIn, mostTokens, type CountTokens } from './cut.js';
+import { quoteInstructions } from './instructions.js';
 import type { Definition } from './transcript.js';
 
-/** OpenAI refuses a request with more. Two places are left for the tools that search and read on. */
-const MAX_IN_VIEW = 126;
+/** OpenAI refuses a request with more. Three places are left for the tools that search, read on and read links. */
+const MAX_IN_VIEW = 125;
 const BUDGET = { tokens: 2000, share: 0.15 };
 /** No definition is cheaper, so a long list need not be written out to know that it is past the budget. */
 const LEAST_TOKENS_A_TOOL = 8;
 const CATALOG_CHARACTERS_A_TOKEN = 1;
+/** So one server's instructions take about a quarter of the budget. */
+const INSTRUCTION_BYTES_A_TOKEN = 1;
 
 export const FIND_TOOLS = 'find_tools';
 
@@ -18,6 +21,8 @@ export interface Candidate {
   readonly description: string;
   readonly parameters: Definition['parameters'];
   readonly server?: string | undefined;
+  /** Its server's. */
+  readonly instructions?: string | undefined;
   /** The user's own tools, and those marked so. */
   readonly isAlwaysInView: boolean;
   /** Costly, and so made only for tools that may come into view. */
@@ -32,7 +37,7 @@ export interface SelectionParts {
   readonly contextTokens: number;
   /** What definitions may take without pushing out the user's message. Exact only if less than `wanted`. */
   room(wanted: number): Promise<number>;
-  describe(definitions: readonly Definition[]): string;
+  describe(definitions: readonly Definition[], instructions?: string): string;
   readonly count: CountTokens;
 }
 
@@ -50,6 +55,10 @@ export class Selection {
   private readonly inView = new Set<Candidate>();
   private search: Definition | undefined;
   private readonly budget: number;
+  /** The servers whose instructions have been taken. */
+  private readonly told = new Set<string | undefined>();
+  /** What each taking gave. */
+  readonly instructionsTaken: string[] = [];
 
   constructor(private readonly parts: SelectionParts) {
     this.budget = Math.min(BUDGET.tokens, parts.contextTokens * BUDGET.share);
@@ -58,6 +67,14 @@ export class Selection {
   get definitions(): Definition[] {
     const chosen = this.parts.candidates.filter((tool) => this.inView.has(tool));
     return [...chosen.map((tool) => tool.definition()), ...(this.search ? [this.search] : [])];
+  }
+
+  /** Those of the servers with a tool in view, but for any that were taken before. */
+  takeInstructions(): string {
+    const untold = [...this.inView].filter(({ server }) => !this.told.has(server));
+    for (const { server } of untold) this.told.add(server);
+    this.instructionsTaken.push(this.instructionsOf(untold));
+    return this.instructionsTaken.at(-1)!;
   }
 
   /** Once, before the first request. Chooses nothing if not even the search has room. */
@@ -70,7 +87,7 @@ export class Selection {
     const waiting = candidates.filter((tool) => !this.inView.has(tool));
     const room = await this.parts.room(Infinity);
     const search = searchDefinition(waiting, Math.min(this.budget, room));
-    if (!(await fitsIn(room, this.parts.describe([...this.definitions, search]), count))) return;
+    if (!(await fitsIn(room, this.describeWith([], [search]), count))) return;
     this.search = search;
     if (!hasAlways) await this.addSome(always, room);
     // Even if the user's own tools have used up the budget, what the model has just used stays at hand.
@@ -94,8 +111,27 @@ export class Selection {
     return [...new Set(names)].flatMap((name) => byName.get(name) ?? []);
   }
 
+  /** In a fixed order, as the definitions are. */
+  private instructionsOf(tools: readonly Candidate[]): string {
+    const byServer = new Map(tools.map(({ server = '', instructions = '' }) => [server, instructions]));
+    const maxBytes = Math.floor(this.budget * INSTRUCTION_BYTES_A_TOKEN);
+    const quoted = [...byServer].map(([server, text]) => quoteInstructions(server, text, maxBytes));
+    return quoted.filter(Boolean).sort().join('\n');
+  }
+
+  /** All that is in view, and more. */
+  private describeWith(
+    tools: readonly Candidate[],
+    definitions = tools.map((tool) => tool.definition()),
+  ): string {
+    return this.parts.describe(
+      [...this.definitions, ...definitions],
+      this.instructionsOf([...this.inView, ...tools]),
+    );
+  }
+
   private spent(): Promise<number> {
-    return this.parts.count(this.parts.describe(this.definitions));
+    return this.parts.count(this.describeWith([]));
   }
 
   /** All or none, within `budget`, and with `toSpare` tokens of room left. */
@@ -103,7 +139,7 @@ export class Selection {
     const added = tools.filter((tool) => !this.inView.has(tool));
     const total = this.inView.size + added.length;
     if (total > MAX_IN_VIEW || total * LEAST_TOKENS_A_TOOL > budget) return false;
-    const text = this.parts.describe([...this.definitions, ...added.map((tool) => tool.definition())]);
+    const text = this.describeWith(added);
     const room = (await this.parts.room(Math.min(budget, mostTokens(text)) + toSpare)) - toSpare;
     if (!(await fitsIn(Math.min(budget, room), text, this.parts.count))) return false;
     for (const tool of added) this.inView.add(tool);
@@ -121,10 +157,16 @@ export class Selection {
       ...added.map((tool) => countUpTo(tokens, describe([tool.definition()]), count)),
     ]);
     let left = tokens - spent;
+    const instructionCosts = new Map([...this.inView].map(({ server }) => [server, 0]));
     for (const [index, tool] of added.entries()) {
-      const cost = costs[index]! - frame + 2;
+      if (!instructionCosts.has(tool.server)) {
+        const text = this.instructionsOf([tool]);
+        instructionCosts.set(tool.server, text ? (await count(describe([], text))) - frame : 0);
+      }
+      const cost = costs[index]! - frame + 2 + instructionCosts.get(tool.server)!;
       if (cost > left || this.inView.size >= MAX_IN_VIEW) continue;
       left -= cost;
+      instructionCosts.set(tool.server, 0);
       this.inView.add(tool);
     }
   }

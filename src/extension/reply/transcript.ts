@@ -35,6 +35,8 @@ export interface Outcome {
   media?: readonly Media[] | undefined;
   /** The tools that a search has brought into view. */
   found?: readonly string[] | undefined;
+  /** The URIs of the resources that the result links to. */
+  links?: readonly string[] | undefined;
   /** The id of what it did to the speaker's memories. See memory/book.ts. */
   deed?: string | undefined;
 }

@@ -1,8 +1,9 @@
 // Keeps each call's card in its place in the message, however often SillyTavern writes that anew.
+import type { OpenQuestion } from '../question/open.js';
 import { readRecord, splitStory, type StoredRound } from '../reply/record.js';
-import { toolOf, type Round } from '../reply/transcript.js';
+import { toolOf, type Call, type Round } from '../reply/transcript.js';
 import type { Preferences } from '../tools/preferences.js';
-import { drawCards } from '../ui/call-card.js';
+import { drawCards, type Activity } from '../ui/call-card.js';
 import { context } from './context.js';
 
 /** Of its own kind, so that no element of the story is taken for it. */
@@ -15,7 +16,10 @@ const LAST = 100;
 
 /** The rounds of the reply in progress. Any other call that says it is running was cut off by a reload. */
 let liveRounds: readonly Round[] = [];
-const progress = new Map<string, string>();
+/** By the call's id. */
+const activities = new Map<string, Activity>();
+/** What had the focus in a card when SillyTavern took that out of the page. */
+let focused: HTMLElement | undefined;
 /** Kept from one drawing to the next, so that an open card stays open. */
 const holders = new WeakMap<Element, Map<string, Element>>();
 let isHidden: (tool: string) => boolean = () => false;
@@ -24,6 +28,21 @@ function roundsOf(index: unknown): StoredRound[] {
   const { swipe_id: swipe = 0, swipes, extra } = context().chat[Number(index)] ?? {};
   // A new swipe shows "..." and still has the `extra` of the one before.
   return swipes && swipe >= swipes.length ? [] : readRecord(extra?.mcpHub);
+}
+
+const activityOf = ({ id, status }: Call): Activity | undefined =>
+  status === 'running' ? activities.get(id) : undefined;
+
+function newHolder(): Element {
+  const holder = document.createElement(HOLDER);
+  holder.addEventListener('focusin', ({ target }) => (focused = target as HTMLElement));
+  // Chromium also sends this as it removes an element, and only afterwards can the two be told apart.
+  holder.addEventListener('focusout', () =>
+    queueMicrotask(() => {
+      if (focused?.isConnected && focused !== document.activeElement) focused = undefined;
+    }),
+  );
+  return holder;
 }
 
 function draw(message: Element): void {
@@ -35,17 +54,19 @@ function draw(message: Element): void {
   holders.set(message, now);
   for (const [index, round] of rounds.entries()) {
     const key = `${index} ${round.calls[0]!.id}`;
-    const holder = before?.get(key) ?? document.createElement(HOLDER);
+    const holder = before?.get(key) ?? newHolder();
     now.set(key, holder);
     const calls = round.calls
-      .filter((call) => !isHidden(toolOf(call)))
+      .filter((call) => !isHidden(toolOf(call)) || activityOf(call)?.questions.size)
       .map((call) =>
         call.status === 'running' && !live.has(call.id) ? { ...call, status: 'stopped' as const } : call,
       );
-    drawCards(calls, progress, holder);
+    drawCards(calls, activityOf, holder);
     const place = text.querySelector(`span[data-mcp-hub-round="${index}"]`);
     if (place) place.replaceWith(holder);
     else if (!text.contains(holder)) text.append(holder);
+    if (focused && holder.contains(focused) && document.activeElement === document.body)
+      focused.focus({ preventScroll: true });
   }
 }
 
@@ -94,11 +115,24 @@ export function followCalls(rounds: readonly Round[]): () => void {
   liveRounds = rounds;
   return () => {
     liveRounds = [];
-    progress.clear();
+    activities.clear();
   };
 }
 
+function changeActivity(callId: string, change: (activity: Activity) => unknown): void {
+  if (!activities.has(callId)) activities.set(callId, { progress: '', questions: new Set() });
+  change(activities.get(callId)!);
+  // Not always the last message: a script may have added one since.
+  drawAll('.mes:nth-last-child(-n + 5)');
+}
+
 export function showProgress(callId: string, text: string): void {
-  progress.set(callId, text);
-  drawAll('.last_mes');
+  changeActivity(callId, (activity) => (activity.progress = text));
+}
+
+export function showQuestion(callId: string, open: OpenQuestion): void {
+  changeActivity(callId, ({ questions }) => questions.add(open));
+  open.closed.addEventListener('abort', () =>
+    changeActivity(callId, ({ questions }) => questions.delete(open)),
+  );
 }

@@ -1,9 +1,13 @@
+import type { HubClient } from '../../protocol/hub-client.js';
 import type { ToolInfo } from '../../protocol/messages.js';
 import type { HubConnection } from '../connection/hub-connection.js';
 import { t } from '../i18n/translate.js';
+import { promptArguments, promptText } from '../model/prompts.js';
+import { askWith } from '../question/open.js';
 import type { Runner } from '../tools/runner.js';
 import { unlessStopped } from '../tools/stopping.js';
 import type { ToolSets } from '../tools/tool-sets.js';
+import { showInPopup } from '../ui/question-form.js';
 import { context } from './context.js';
 import { exact, inert, inertJson } from './inert.js';
 import { readCall, type Written } from './script-arguments.js';
@@ -28,13 +32,15 @@ interface Command {
   run(named: Named, text: string, signal: AbortSignal): Promise<string>;
 }
 
-const RESOURCES_FRESH_MS = 10_000;
+const LIST_FRESH_MS = 10_000;
 
 const completion = (value: string, description: unknown): object =>
   new (context().SlashCommandEnumValue)(value, typeof description === 'string' ? inert(description) : '');
 
-const output = (result: unknown, { raw }: Named): string =>
-  /^(true|on|1)$/i.test(String(raw)) ? inertJson(result) : pipedText(result);
+const isRaw = ({ raw }: Named): boolean => /^(true|on|1)$/i.test(String(raw));
+
+const output = (result: unknown, named: Named): string =>
+  isRaw(named) ? inertJson(result) : pipedText(result);
 
 function addCommand(command: Command): void {
   const { SlashCommandParser, SlashCommand, SlashCommandArgument } = context();
@@ -61,14 +67,17 @@ function addCommand(command: Command): void {
 }
 
 /** Completion cannot wait, so it shows the last list while it fetches the next. */
-function resourceCompletions(connection: HubConnection): () => object[] {
+function completionsFrom(
+  connection: HubConnection,
+  fetchList: (client: HubClient) => Promise<object[]>,
+): () => object[] {
   let known: object[] = [];
   let askedAt = 0;
   return () => {
-    if (Date.now() - askedAt > RESOURCES_FRESH_MS) {
+    if (connection.client && Date.now() - askedAt > LIST_FRESH_MS) {
       askedAt = Date.now();
-      connection.client?.request('list_resources', {}).then(
-        ({ resources }) => (known = resources.map(({ uri, name }) => completion(String(uri), name))),
+      fetchList(connection.client).then(
+        (list) => (known = list),
         () => (known = []),
       );
     }
@@ -140,15 +149,52 @@ export function addCommands(connection: HubConnection, toolSets: ToolSets, runne
     help: t('Pipes the text of an MCP server’s resource. Without an address, lists the resources as JSON.'),
     example: '/mcp-resource file:///notes.txt | /echo',
     argument: t('the resource’s address'),
-    completions: resourceCompletions(connection),
+    completions: completionsFrom(connection, async (client) =>
+      (await client.request('list_resources', {})).resources.map(({ uri, name }) =>
+        completion(String(uri), name),
+      ),
+    ),
     named: [raw],
     async run(named, text, signal) {
       const uri = exact(text);
       const client = connection.requireClient();
       if (!uri)
         return inertJson((await unlessStopped(client.request('list_resources', {}), signal)).resources);
-      const { contents } = await unlessStopped(client.request('read_resource', { uri }), signal);
+      const onInput = askWith(showInPopup, uri, signal);
+      const { contents } = await unlessStopped(client.request('read_resource', { uri }, { onInput }), signal);
       return output({ contents }, named);
+    },
+  });
+
+  const promptCompletions = completionsFrom(connection, async (client) =>
+    (await client.request('list_prompts', {})).prompts.map(({ name, description }) =>
+      completion(String(name), description),
+    ),
+  );
+  addCommand({
+    name: 'mcp-prompt',
+    help: t('Pipes the text of an MCP server’s prompt. Without a name, lists the prompts as JSON.'),
+    example: '/mcp-prompt weather__forecast city=Oslo | /send',
+    argument: t('the prompt, then its arguments as key=value or JSON'),
+    completions: promptCompletions,
+    named: [
+      SlashCommandNamedArgument.fromProps({
+        name: 'prompt',
+        description: t('the prompt, if its arguments are piped in or named'),
+        enumProvider: promptCompletions,
+      }),
+      raw,
+    ],
+    async run(named, text, signal) {
+      const client = connection.requireClient();
+      if (!text && named.prompt === undefined)
+        return inertJson((await unlessStopped(client.request('list_prompts', {}), signal)).prompts);
+      const call = readCall(named, text, (name) => ({ name, schema: undefined }), named._written, 'prompt');
+      const { name } = call.tool;
+      const request = { name, args: promptArguments(call.argsJson) };
+      const onInput = askWith(showInPopup, name, signal);
+      const prompt = await unlessStopped(client.request('get_prompt', request, { onInput }), signal);
+      return isRaw(named) ? inertJson(prompt) : inert(promptText(prompt.messages));
     },
   });
 }

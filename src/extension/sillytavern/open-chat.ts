@@ -7,7 +7,7 @@ export function currentAvatar(): string | undefined {
 }
 
 /** Two characters' chats may have the same name. */
-function openChat(): string {
+export function openChat(): string {
   const { groupId, chatId } = context();
   return `${groupId ?? currentAvatar()}/${chatId}`;
 }

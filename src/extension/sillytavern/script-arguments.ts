@@ -104,22 +104,24 @@ function joinArguments(named: [string, unknown][], text: string): string {
   return `{${[...members, json.trim().slice(1, -1).trim()].filter(Boolean).join(',')}}`;
 }
 
-/** The tool and the arguments that /mcp-call was given. */
+/** The tool and the arguments that /mcp-call was given. For /mcp-prompt, `nameKey` is `prompt`. */
 export function readCall<Tool extends { schema?: unknown }>(
   named: Readonly<Record<string, unknown>>,
   text: string,
   findTool: (name: string) => Tool,
   // Another extension may run the command without a script.
   written: Written = { keys: Object.keys(named).filter((key) => !key.startsWith('_')), hasText: true },
+  nameKey = 'tool',
 ): { tool: Tool; argsJson: string } {
   const pairs = written.keys
-    .filter((key) => key !== 'tool' && key !== 'raw')
+    .filter((key) => key !== nameKey && key !== 'raw')
     .map((key): [string, unknown] => [key, named[key]]);
-  const [name = '', rest = ''] = typeof named.tool === 'string' ? [named.tool, text] : text.split(/\s+(.*)/s);
+  const given = named[nameKey];
+  const [name = '', rest = ''] = typeof given === 'string' ? [given, text] : text.split(/\s+(.*)/s);
   const tool = findTool(exact(name));
   // Nearly every command pipes something, whether or not it is meant for the next.
   const isStray =
-    named.tool !== undefined &&
+    given !== undefined &&
     !written.hasText &&
     (pairs.length > 0 || takesNoArguments(tool.schema) || !(rest.startsWith('{') || readPairs(rest)));
   return { tool, argsJson: joinArguments(pairs, isStray ? '' : rest) };

@@ -52,7 +52,7 @@ export function watchParser(connection: HubConnection, toolSets: ToolSets): void
     const parsed = parseCommand.call(this);
     // Autocompletion parses too, without verifying, and needs the text as it is.
     if (!this.verifyCommandNames) return parsed;
-    if (parsed.command.name === 'mcp-call') prepareCall(parsed);
+    if (['mcp-call', 'mcp-prompt'].includes(parsed.command.name)) prepareCall(parsed);
     if (parsed.command.name === 'tools-invoke') prepareInvoke(parsed, connection, toolSets);
     return parsed;
   };

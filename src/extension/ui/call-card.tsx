@@ -2,8 +2,10 @@
 import { render, type VNode } from 'preact';
 import { clip } from '../../base/text/clip.js';
 import { t } from '../i18n/translate.js';
+import type { OpenQuestion } from '../question/open.js';
 import type { Call, CallStatus } from '../reply/transcript.js';
 import { Details } from './controls.js';
+import { QuestionForm } from './question-form.js';
 import { LongText, MediaView } from './result-view.js';
 
 const BRIEF_LENGTH = 120;
@@ -38,14 +40,21 @@ function briefOf({ status, result }: Call): string {
 /** A press on a card must not open SillyTavern's editor for the message. */
 const keepClick = (event: Event): void => event.stopPropagation();
 
-function Card({ call, progress }: { call: Call; progress: string | undefined }): VNode {
+/** What a call has while it runs. */
+export interface Activity {
+  progress: string;
+  readonly questions: Set<OpenQuestion>;
+}
+
+function Card({ call, activity }: { call: Call; activity: Activity | undefined }): VNode {
+  const questions = [...(activity?.questions ?? [])];
   const { name, title, status, args, result, display, media = [] } = call;
   const summary = (
     <>
-      <i class={`fa-solid ${ICONS[status]}`} aria-hidden />
+      <i class={`fa-solid ${questions.length > 0 ? 'fa-circle-question' : ICONS[status]}`} aria-hidden />
       <b>{title ?? name}</b>
       <span class={display ? 'mcp-hub-brief mcp-hub-display' : 'mcp-hub-brief'}>
-        {status === 'running' ? progress : (display ?? briefOf(call))}
+        {status === 'running' ? activity?.progress : (display ?? briefOf(call))}
       </span>
       <small>{statusLabel(status)}</small>
     </>
@@ -58,6 +67,9 @@ function Card({ call, progress }: { call: Call; progress: string | undefined }):
         {result && <small>{t('Result')}</small>}
         {result && <LongText text={result} />}
       </Details>
+      {questions.map((open) => (
+        <QuestionForm key={open.id} open={open} />
+      ))}
       {media.map((item) => (
         <MediaView key={item.url} {...item} />
       ))}
@@ -65,14 +77,13 @@ function Card({ call, progress }: { call: Call; progress: string | undefined }):
   );
 }
 
-/** `progress` is by the call's id. */
 export function drawCards(
   calls: readonly Call[],
-  progress: ReadonlyMap<string, string>,
+  activityOf: (call: Call) => Activity | undefined,
   holder: Element,
 ): void {
   render(
-    calls.map((call) => <Card key={call.id} call={call} progress={progress.get(call.id)} />),
+    calls.map((call) => <Card key={call.id} call={call} activity={activityOf(call)} />),
     holder,
   );
 }

@@ -20,6 +20,7 @@ interface ButtonProps extends Parent {
   onClick?: (event: MouseEvent) => void;
   disabled?: boolean;
   'aria-label'?: string;
+  'aria-pressed'?: boolean;
 }
 
 export const Button = (props: ButtonProps): VNode => (

@@ -81,7 +81,6 @@ export class PanelState {
     for (const type of ['servers', 'servers_changed'] as const) {
       connection.on(type, ({ servers }) => (this.servers.value = servers));
     }
-    connection.connected.listen((client) => void client.request('list_servers', {}).catch(() => {}));
   }
 
   private followCalls(): PanelState['executions'] {

@@ -29,6 +29,10 @@ export function fullName({ name, source, title }: Named): string {
   return isReadable ? name : `${title} (${sourceTitle(source)})`;
 }
 
+/** Who asks, when a tool does. */
+export const askerOf = ({ name, source }: Named): string =>
+  serverOf(source) ?? `${name} (${sourceTitle(source)})`;
+
 /** In the order of their sources' names, and within one by name. */
 export function groupBySource<Item extends Named>(items: Iterable<Item>): SourceGroup<Item>[] {
   const groups = new Map<string, Item[]>();

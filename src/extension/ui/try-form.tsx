@@ -2,11 +2,14 @@ import { useSignal } from '@preact/signals';
 import type { VNode } from 'preact';
 import type { ToolInfo } from '../../protocol/messages.js';
 import { t } from '../i18n/translate.js';
+import { askWith } from '../question/open.js';
 import { Feedback, useAction } from './action.js';
 import { argumentFields, checkedJson, jsonFromFields, type ArgumentField } from './argument-fields.js';
 import { boundTo, Button, Checkbox, Field, Form, Hint, JsonArea, Row, Select } from './controls.js';
+import { showInPopup } from './question-form.js';
 import { ResultView } from './result-view.js';
 import { usePanel } from './state.js';
+import { askerOf } from './tool-names.js';
 
 const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
@@ -63,6 +66,7 @@ export function TryForm({ tool }: { tool: ToolInfo }): VNode {
           ...fromStory,
           revision: tool.revision,
           signal,
+          onInput: askWith(showInPopup, askerOf(tool), signal),
           onStatus: ({ message }) => (progress.value = message),
         }),
       );

@@ -76,6 +76,7 @@ async function play({ kind, limit, history = historyOf(300), answers = [], resul
     reasoning: undefined,
     toolNames: new Set(candidates.map(({ name }) => name)),
     expect() {},
+    hasLinks: () => false,
     async *send(request) {
       const answer = answers[requests.push(request) - 1] ?? 'The end.';
       yield { text: typeof answer === 'string' ? answer : answer(request), json: '{}' };
@@ -211,7 +212,7 @@ await t.test("past the budget, servers' tools wait behind the search", async (t)
   const allRecent = await offered({ candidates, recent: candidates.map(({ name }) => name) });
   t.ok((await allRecent.conversation.spent()).definitions <= 2000);
   const own = await offered({ candidates: Array.from({ length: 300 }, (_, index) => tool(`own${index}`)) });
-  fits(t, own.names, { length: 127, 126: 'find_tools' });
+  fits(t, own.names, { length: 126, 125: 'find_tools' });
   fits(t, await own.conversation.selection.bringIntoView(['own299']), [{ name: 'own299' }]);
-  t.equal(own.conversation.selection.definitions.length, 127);
+  t.equal(own.conversation.selection.definitions.length, 126);
 });

@@ -1,9 +1,10 @@
 // The tools of one reply, under the names that the model knows them by.
-import type { ToolInfo } from '../../../protocol/messages.js';
+import type { ServerStatus, ToolInfo } from '../../../protocol/messages.js';
 import { safeName } from '../../../protocol/safe-name.js';
 import { MEMORY_TOOL } from '../../memory/tool.js';
 import { portableSchema } from '../../model/portable-schema.js';
 import { shortName } from '../../reply/catalog-summary.js';
+import { READ_LINK } from '../../reply/links.js';
 import { GOOGLE_SEARCH, wantsGoogleSearch } from '../../reply/native/google-search.js';
 import { READ_MORE } from '../../reply/pager.js';
 import { FIND_TOOLS, type Candidate } from '../../reply/selection.js';
@@ -60,9 +61,11 @@ export class Offer {
     tools: readonly ToolInfo[],
     private readonly others: readonly Definition[],
     choices: { isOn(name: string): boolean; isAlwaysInView(name: string): boolean },
+    servers: readonly ServerStatus[] = [],
   ) {
+    const instructions = new Map(servers.map((server) => [server.name, server.instructions]));
     this.candidates = others.map((other) => ({ ...other, isAlwaysInView: true, definition: () => other }));
-    const taken = new Set([FIND_TOOLS, READ_MORE.name, ...others.map(({ name }) => name)]);
+    const taken = new Set([FIND_TOOLS, READ_MORE.name, READ_LINK.name, ...others.map(({ name }) => name)]);
     const nameOf = (tool: ToolInfo): string => {
       let name = plainName(tool);
       if (tool !== MEMORY_TOOL) return taken.has(name) ? safeName(`hub_${tool.name}`) : name;
@@ -80,6 +83,7 @@ export class Offer {
       this.candidates.push({
         name,
         server,
+        instructions: instructions.get(server!),
         description: tool.description,
         parameters: tool.schema,
         isAlwaysInView: server === undefined || choices.isAlwaysInView(tool.name),

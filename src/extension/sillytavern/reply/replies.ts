@@ -13,6 +13,7 @@ import { context, onEvent, toast } from '../context.js';
 import { showMemories, type Memories, type Mind } from '../memory/memories.js';
 import { BackEnd, GENERATE_ROUTE } from './back-end.js';
 import { recallCalls, saidIn, type HistoryEntry } from './history.js';
+import { LinkReader } from './link-reader.js';
 import type { Modes } from './mode.js';
 import { loadModules } from './modules.js';
 import { answerNextRequest } from './next-request.js';
@@ -93,7 +94,8 @@ export class Replies {
     if (!tools.some(({ name }) => isOn(name))) return;
 
     const [others] = await Promise.all([otherExtensionsTools(), loadModules()]);
-    const offer = new Offer(tools, others, { isOn, isAlwaysInView: preferences.marks('alwaysInView') });
+    const choices = { isOn, isAlwaysInView: preferences.marks('alwaysInView') };
+    const offer = new Offer(tools, others, choices, this.parts.connection.servers);
     const isHorde = context().mainApi === 'koboldhorde';
     const recent = recallCalls(history, {
       repliesKept: preferences.repliesKept,
@@ -136,10 +138,12 @@ export class Replies {
 
   private answer(pending: Pending, route: string, options: RequestInit): Promise<Response> {
     const { type, history, limit, offer, recent, textParts = { examples: '', turns: [] } } = pending;
-    const { connection, runner, modes } = this.parts;
+    const { connection, toolSets, runner, modes } = this.parts;
     const backEnd = new BackEnd(route, JSON.parse(options.body as string) as JsonObject);
     const format = promptFormat(backEnd, saidIn(history), limit, textParts);
-    const toolbox = (this.last = new Toolbox(offer, runner, connection, backEnd, pending.mind));
+    const oldCalls = history.flatMap(({ mcpHubRounds = [] }) => mcpHubRounds).flatMap(({ calls }) => calls);
+    const links = new LinkReader(connection, toolSets, oldCalls);
+    const toolbox = (this.last = new Toolbox(offer, runner, connection, backEnd, pending.mind, links));
     return answerWithTools({ type, backEnd, format, offer, toolbox, modes, recent, signal: options.signal });
   }
 }

@@ -38,6 +38,7 @@ async function converse(
     toolNames: offer.names,
     recent,
     pager: toolbox.pager,
+    hasLinks: () => toolbox.links.hasLinks,
     expect: (name) => toolbox.warm(name),
   };
   toolbox.conversation = new Conversation(parts);

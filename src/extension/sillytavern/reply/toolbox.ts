@@ -7,6 +7,7 @@ import type { HubConnection } from '../../connection/hub-connection.js';
 import { MEMORY_TOOL } from '../../memory/tool.js';
 import { renderResult } from '../../model/render-result.js';
 import type { Conversation } from '../../reply/conversation.js';
+import { linksIn, READ_LINK } from '../../reply/links.js';
 import { failed, type ToolResult, type Tools } from '../../reply/loop.js';
 import { GOOGLE_SEARCH } from '../../reply/native/google-search.js';
 import { Pager, READ_MORE } from '../../reply/pager.js';
@@ -17,10 +18,11 @@ import { serverOf } from '../../tools/naming.js';
 import { Denied, progressText, type Runner } from '../../tools/runner.js';
 import { STOPPED, unlessStopped } from '../../tools/stopping.js';
 import { fullName } from '../../ui/tool-names.js';
-import { showProgress } from '../cards.js';
+import { showProgress, showQuestion } from '../cards.js';
 import { context } from '../context.js';
 import type { Mind } from '../memory/memories.js';
 import type { BackEnd } from './back-end.js';
+import type { LinkReader } from './link-reader.js';
 import { keepMedia } from './media.js';
 import type { Offer } from './offer.js';
 
@@ -56,6 +58,7 @@ export class Toolbox implements Tools {
     private readonly connection: HubConnection,
     private readonly backEnd: BackEnd,
     private readonly mind: Mind | undefined,
+    readonly links: LinkReader,
   ) {}
 
   describe(name: string): ReturnType<Tools['describe']> {
@@ -90,6 +93,7 @@ export class Toolbox implements Tools {
 
   private dispatch(call: Call, signal: AbortSignal): Promise<ToolResult> {
     if (call.name === FIND_TOOLS) return this.find(call);
+    if (call.name === READ_LINK.name) return this.readLink(call, signal);
     const others = this.offer.othersTool(call.name);
     if (others === GOOGLE_SEARCH) return this.backEnd.searchGoogle(call.args, signal).then(done);
     if (others) return this.runOthers(others, call);
@@ -103,13 +107,21 @@ export class Toolbox implements Tools {
 
   private async runHubTool(tool: ToolInfo, call: Call, signal: AbortSignal): Promise<ToolResult> {
     this.warm(call.name);
-    const { result, display } = await this.runner.run(tool, call.args, signal, (status) =>
-      showProgress(call.id, progressText(status)),
-    );
+    const { result, display } = await this.runner.run(tool, call.args, signal, {
+      onStatus: (status) => showProgress(call.id, progressText(status)),
+      onQuestion: (open) => showQuestion(call.id, open),
+    });
+    const links = linksIn(result);
+    this.links.add(tool.name, links);
     const rendered = renderResult(result);
-    this.answered.set(call, { ...done(rendered.text), display });
+    this.answered.set(call, { ...done(rendered.text), display, links });
     const { text, media, images } = await keepMedia(rendered);
-    return { ...done(text), display, media, images };
+    return { ...done(text), display, links, media, images };
+  }
+
+  private async readLink(call: Call, signal: AbortSignal): Promise<ToolResult> {
+    const { text, media, images } = await keepMedia(renderResult(await this.links.read(call, signal)));
+    return { ...done(text), media, images };
   }
 
   private async runOthers({ name, parameters }: Definition, { args }: Call): Promise<ToolResult> {
@@ -129,6 +141,9 @@ export class Toolbox implements Tools {
     if (definitions.length === 0) throw new Error('The context has no room to describe these tools.');
     const found = definitions.map(({ name }) => name);
     for (const name of found.slice(0, MOST_WARMED_BY_A_SEARCH)) this.warm(name);
-    return { ...done(`You can now call:\n${dialect.describeFound(definitions)}`), found };
+    return {
+      ...done(`You can now call:\n${dialect.describeFound(definitions, selection.takeInstructions())}`),
+      found,
+    };
   }
 }
