@@ -1,5 +1,7 @@
 // Stand-ins for two of Ajv's own keywords.
 import { str, type FuncKeywordDefinition } from 'ajv';
+import type { RawJson } from '../../base/json/raw-json.js';
+import { decimalOf, isMultiple, longNumbersIn, MAX_ALIKE } from './written-numbers.js';
 
 function withSortedKeys(_key: string, value: unknown): unknown {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
@@ -17,19 +19,22 @@ const uniqueItems: FuncKeywordDefinition = {
     !isRequired || new Set(items.map((item) => JSON.stringify(item, withSortedKeys))).size === items.length,
 };
 
-/** Ajv's finds that 0.07 is no multiple of 0.01, as in binary it is not. */
+/** Ajv's finds that 0.07 is no multiple of 0.01, as in binary it is not. `this` is the arguments' text. */
 const multipleOf: FuncKeywordDefinition = {
   keyword: 'multipleOf',
   type: 'number',
   schemaType: 'number',
   errors: false,
-  error: { message: ({ schemaCode }) => str`must be a multiple of ${schemaCode}, and below 2^53` },
-  validate(divisor: number, value: number) {
-    const quotient = value / divisor;
-    // Past 2^53 the last digits have been rounded away.
-    if (divisor > 1 && Math.abs(value) > Number.MAX_SAFE_INTEGER) return false;
-    if (Number.isInteger(divisor)) return value % divisor === 0;
-    return Math.abs(quotient - Math.round(quotient)) <= 2 * Number.EPSILON * Math.abs(quotient);
+  error: { message: ({ schemaCode }) => str`must be a multiple of ${schemaCode}` },
+  validate(this: RawJson, divisor: number, value: number) {
+    if (!Number.isInteger(divisor)) {
+      const quotient = value / divisor;
+      return Math.abs(quotient - Math.round(quotient)) <= 2 * Number.EPSILON * Math.abs(quotient);
+    }
+    const isRounded = Number.isFinite(value) && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+    if (!isRounded || divisor === 0) return value % divisor === 0;
+    const alike = longNumbersIn(this).get(value) ?? [];
+    return alike.length <= MAX_ALIKE && alike.every((exact) => isMultiple(exact, decimalOf(`${divisor}`)));
   },
 };
 

@@ -4,8 +4,8 @@ import type { ValidateFunction } from 'ajv';
 import type { RawJson } from '../../base/json/raw-json.js';
 import { Scanner } from '../../base/json/scan.js';
 import { describeErrors } from './describe-errors.js';
+import { bytesOf, compare, decimalOf, MAX_ALIKE, numbersInText } from './written-numbers.js';
 
-const NUMBER = /(-?)(\d+)(?:\.(\d+))?(?:e([+-]?\d+))?/gi;
 const REPEATED_KEY = 'an object in them has the same key twice';
 const TOO_LONG = 'is too large, or has too many digits, to be checked exactly';
 
@@ -17,33 +17,34 @@ function countValues(value: unknown): number {
   return count;
 }
 
-/** One spelling for each value: its digits without zeros around them, and a power of ten. */
-function exactly([, sign, whole, fraction = '', power = '0']: RegExpMatchArray): string {
-  const digits = (whole + fraction).replace(/^0+/, '');
-  let end = digits.length;
-  while (digits[end - 1] === '0') end--;
-  return end === 0
-    ? '0'
-    : `${sign}${digits.slice(0, end)}e${Number(power) - fraction.length + digits.length - end}`;
+/** The next number that JavaScript has, above or below. */
+function neighbourOf(value: number, side: number): number {
+  if (value === 0) return side * Number.MIN_VALUE;
+  const number = new Float64Array([value]);
+  new BigInt64Array(number.buffer)[0]! += BigInt(side * Math.sign(value));
+  return number[0]!;
 }
 
-/** Returns the test for a number that rounding could have brought into line with some rule of the schema. */
-function doubtsOf(schemaText: string): (written: string) => boolean {
+/**
+ * For a number that rounding could have brought into line with some rule, the returned function gives another to
+ * check as well: one on the same side of every number in the schema, or NaN if there is none.
+ */
+function standInsFor(schemaText: string): (written: string) => number | undefined {
   const wantsWholeNumbers = /"(integer|multipleOf)"/.test(schemaText);
-  const bounds = new Map<number, Set<string>>();
-  for (const bound of schemaText.matchAll(NUMBER)) {
-    const rounded = Number(bound[0]);
-    bounds.set(rounded, (bounds.get(rounded) ?? new Set<string>()).add(exactly(bound)));
-  }
+  const bounds = numbersInText(schemaText);
   return (written) => {
     const rounded = Number(written);
-    if (!Number.isFinite(rounded)) return true;
+    if (!Number.isFinite(rounded)) return NaN;
     // Rounding keeps the order of numbers, so it can take one onto a bound but never past it.
-    const met = bounds.get(rounded);
+    const met = bounds.get(rounded) ?? [];
     const looksWhole = wantsWholeNumbers && Number.isInteger(rounded);
-    if (!met && !looksWhole) return false;
-    const exact = exactly([...written.matchAll(NUMBER)][0]!);
-    return (looksWhole && exact.includes('e-')) || [...(met ?? [])].some((bound) => bound !== exact);
+    if (met.length === 0 && !looksWhole) return undefined;
+    const exact = decimalOf(written);
+    const [side, ...otherSides] = new Set(met.map((bound) => compare(exact, bound)));
+    if ((looksWhole && exact.power < 0) || otherSides.length > 0 || met.length > MAX_ALIKE) return NaN;
+    if (!side) return undefined;
+    const neighbour = neighbourOf(rounded, side);
+    return bounds.has(neighbour) ? NaN : neighbour;
   };
 }
 
@@ -57,14 +58,17 @@ export function lostInParsing(
   const values = countValues(parsed);
   if (values === args.maxValues && !args.mayHaveLongNumbers) return undefined;
 
-  const bytes = typeof args.source === 'string' ? Buffer.from(args.source) : args.source;
-  let isDoubtful: ((written: string) => boolean) | undefined;
-  let [marked, copiedTo, isAnyInfinite] = ['', 0, false];
+  const bytes = bytesOf(args);
+  let standInFor: ReturnType<typeof standInsFor> | undefined;
+  let [marked, copiedTo, isAnyNaN, isAnyInfinite] = ['', 0, false, false];
   const scanner = new Scanner(bytes, (start, end) => {
     const written = bytes.toString('latin1', start, end);
-    if (!(isDoubtful ??= doubtsOf(schema.text()))(written)) return;
+    const standIn = (standInFor ??= standInsFor(schema.text()))(written);
+    if (standIn === undefined) return;
+    isAnyNaN ||= !Number.isFinite(standIn);
     isAnyInfinite ||= !Number.isFinite(Number(written));
-    marked += `${bytes.toString('utf8', copiedTo, start)}1e999`;
+    // JSON has no NaN, so infinity carries it.
+    marked += bytes.toString('utf8', copiedTo, start) + (Number.isFinite(standIn) ? standIn : '1e999');
     copiedTo = end;
   });
   scanner.skipValue(0);
@@ -73,7 +77,7 @@ export function lostInParsing(
 
   // NaN breaks every rule on a number's value, so it passes only where the schema does not look at that.
   const withNaN = (_key: string, value: unknown): unknown => (value === Infinity ? NaN : value);
-  if (!validate(JSON.parse(marked + bytes.toString('utf8', copiedTo), withNaN))) {
+  if (!validate.call(args, JSON.parse(marked + bytes.toString('utf8', copiedTo), withNaN))) {
     const { instancePath } = validate.errors![0]!;
     return describeErrors(
       [{ instancePath, schemaPath: '', keyword: '', params: {}, message: TOO_LONG }],
@@ -84,5 +88,5 @@ export function lostInParsing(
   const provesNothing = isAnyInfinite
     ? /"(not|if|oneOf|maxContains|number)"/
     : /"(not|if|oneOf|maxContains)"/;
-  return provesNothing.test(schema.text()) ? `a number in them ${TOO_LONG}` : undefined;
+  return isAnyNaN && provesNothing.test(schema.text()) ? `a number in them ${TOO_LONG}` : undefined;
 }

@@ -40,6 +40,7 @@ function compile(schema: JsonObject, setting: Setting): ValidateFunction {
   const regExp = Object.assign((pattern: string) => matcherFor(pattern, setting), { code: 'matcher' });
   const options: Options = {
     meta: false,
+    passContext: true,
     allErrors: subschemas.length > MAX_NESTED_SCHEMAS,
     code: { regExp },
   };
@@ -65,7 +66,7 @@ export function createValidator(raw: RawJson, setting: Setting): Validator {
   return (args) => {
     try {
       const value = needsWhole ? args.parse() : args.parseOutline();
-      const detail = validate(value)
+      const detail = validate.call(args, value)
         ? lostInParsing(args, value, raw, validate)
         : describeErrors(validate.errors!, 'the arguments');
       return detail === undefined ? undefined : { fault: 'arguments', detail };

@@ -28,7 +28,7 @@ await t.test('a number is refused where rounding could have let it pass', async 
     ['{"multipleOf":2}', '9007199254740993'],
     ['{"multipleOf":2}', '4.00000000000000000001'],
   ] as const) {
-    t.match(problem(rule, value) ?? 'passed', /checked exactly|below 2\^53/, `${value} against ${rule}`);
+    t.match(problem(rule, value) ?? 'passed', /checked exactly|multiple of/, `${value} against ${rule}`);
   }
 });
 
@@ -38,6 +38,15 @@ await t.test('and passes where it could not', async (t) => {
     ['{"type":"integer","maximum":9223372036854775807}', '9223372036854775807'],
     ['{"type":"integer","const":100}', '1.000000000000000000e2'],
     ['{"type":"number","maximum":1}', '0.30000000000000004'],
+    ['{"type":"integer","maximum":9223372036854775807}', '9223372036854775806'],
+    ['{"type":"integer","maximum":9223372036854776000}', '9223372036854775807'],
+    ['{"type":"integer","minimum":-9223372036854775808}', '-9223372036854775807'],
+    ['{"type":"integer","examples":[1234567890123456789]}', '1234567890123456790'],
+    ['{"oneOf":[{"type":"string"},{"maximum":18446744073709551615}]}', '18446744073709551614'],
+    ['{"minimum":0,"default":0.1}', '0.10000000000000001'],
+    ['{"multipleOf":10}', '1e20'],
+    ['{"multipleOf":1000,"maximum":9223372036854775807}', '9223372036854775000'],
+    ['{"prefixItems":[{"type":"integer"},{"multipleOf":2}]}', '[1234567890123456789, 4]'],
     ['{"minimum":0}', '-0e5'],
     ['{"prefixItems":[{"type":"integer"}]}', '[1, 1e400, 1.00000000000000000001, true, false]'],
     ['{"type":"string"}', '"1e400"'],
@@ -46,13 +55,22 @@ await t.test('and passes where it could not', async (t) => {
   }
 });
 
-await t.test('no whole number past a bound passes, however near', async (t) => {
-  const bound = fc.bigInt({ min: -(2n ** 70n), max: 2n ** 70n });
-  const property = fc.property(bound, fc.bigInt({ min: 1n, max: 3000n }), (maximum, excess) => {
-    const rule = `{"maximum":${maximum}}`;
-    return problem(rule, `${maximum + excess}`) !== undefined && problem(rule, `${maximum}`) === undefined;
+await t.test('a whole number of any length passes exactly when it keeps the rule', async (t) => {
+  const near = fc.bigInt({ min: -3000n, max: 3000n });
+  const divisor = fc.bigInt({ min: 1n, max: 12n });
+  const property = fc.property(fc.bigInt(-(2n ** 70n), 2n ** 70n), near, divisor, (bound, offset, by) => {
+    const value = bound + offset;
+    const rules = {
+      [`"maximum":${bound}`]: value <= bound,
+      [`"minimum":${bound}`]: value >= bound,
+      [`"const":${bound}`]: value === bound,
+      [`"multipleOf":${by}`]: value % by === 0n,
+    };
+    return Object.entries(rules).every(
+      ([rule, isKept]) => (problem(`{"type":"integer",${rule}}`, `${value}`) === undefined) === isKept,
+    );
   });
-  t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 100 }));
+  t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 150 }));
 });
 
 await t.test('arguments are refused exactly when an object repeats a key', async (t) => {
