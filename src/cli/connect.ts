@@ -1,5 +1,4 @@
 import WebSocket from 'ws';
-import { isLoopbackUrl } from '../base/platform/loopback.js';
 import { locateHome } from '../home/home.js';
 import { followRunningHub, type RunningHub } from '../home/running-hub.js';
 import { readToken, tokenFromVariable } from '../home/token.js';
@@ -43,6 +42,9 @@ export function webSocketUrl(typed: string): string {
   );
 }
 
+const plainAddress = (url: string): string =>
+  new URL(url).href.replace(/^ws:\/\/(localhost|\[::1\])(?=[:/])/, 'ws://127.0.0.1');
+
 /** Read afresh for each connection, since the port and the token can change. */
 export async function locateHub(options: ClientOptions): Promise<HubLocation> {
   const home = locateHome(options.home);
@@ -50,9 +52,9 @@ export async function locateHub(options: ClientOptions): Promise<HubLocation> {
   const typed = options.url ?? own?.url;
   if (typed === undefined) throw new HubNotRunning(`its home folder is ${home.folder}`);
   const url = webSocketUrl(typed);
-  // The home's token is not for another computer's hub, nor for whatever has the port of one that has ended.
-  const isOwn = own && (url === own.url || isLoopbackUrl(url));
-  return { url, token: isOwn ? readToken(home) : tokenFromVariable(), lifeline: own?.lifeline };
+  // The home's token goes only where its hub is known to listen. "localhost" is two addresses, so that one is dialled.
+  if (own && plainAddress(url) === plainAddress(own.url)) return { ...own, token: readToken(home) };
+  return { url, token: tokenFromVariable(), lifeline: own?.lifeline };
 }
 
 /** Connects with no subscriptions, runs `use`, and disconnects. */

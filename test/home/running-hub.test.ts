@@ -113,3 +113,13 @@ await t.test("a program on a killed hub's port is sent no token", async (t) => {
   await asked;
   t.notMatch(heard.join(), token);
 });
+
+await t.test("--url gets the home's token only if it names that home's hub", async (t) => {
+  const hub = await startHub(t);
+  const port = await freePort();
+  const heard = await takePort(t, port);
+  await hub.cli(['status', '--url', `127.0.0.1:${port}`]);
+  t.equal(heard.length, 1);
+  t.notMatch(heard.join(), hub.token);
+  fits(t, await hub.cli(['status', '--url', `http://LocalHost:${hub.port}/`]), { status: 0, stderr: '' });
+});
