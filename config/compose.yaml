@@ -12,7 +12,7 @@ services:
       - '127.0.0.1:5005:5005'
     volumes:
       - hub:/data
-    stop_grace_period: 20s
+    stop_grace_period: 45s
     restart: unless-stopped
     logging:
       driver: local

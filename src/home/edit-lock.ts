@@ -1,9 +1,11 @@
 import { statSync, writeFileSync } from 'node:fs';
+import { utimes } from 'node:fs/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { removeFile, whenReleased } from '../base/files/held.js';
 
-/** An edit takes milliseconds, so an older lock was left by a process that died. */
+/** A holder renews its lock, so one this old was left by a process that died. */
 const STALE_MS = 5000;
+const RENEW_MS = 1000;
 const RETRY_MS = 10;
 
 function tryToLock(lock: string): boolean {
@@ -20,12 +22,17 @@ function tryToLock(lock: string): boolean {
 }
 
 /** Lets one process at a time read and rewrite a file, so that neither undoes the other's edit. */
-export async function withEditLock<Result>(path: string, edit: () => Result): Promise<Result> {
+export async function withEditLock<Result>(
+  path: string,
+  edit: () => Result | Promise<Result>,
+): Promise<Result> {
   const lock = `${path}.lock`;
   while (!tryToLock(lock)) await delay(RETRY_MS);
+  const renewal = setInterval(() => void utimes(lock, new Date(), new Date()).catch(() => {}), RENEW_MS);
   try {
-    return edit();
+    return await edit();
   } finally {
+    clearInterval(renewal);
     removeFile(lock);
   }
 }

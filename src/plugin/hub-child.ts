@@ -4,8 +4,8 @@ import { packagePath } from '../base/package.js';
 import { readRecord, say, show } from './console.js';
 import type { Placement } from './home.js';
 
-/** Longer than the hub gives running calls and its servers to finish. */
-const STOP_PATIENCE_MS = 15_000;
+/** Longer than the hub gives running calls (8 s) and then a sign-in's refresh (30 s). A kill could lose the sign-in. */
+const STOP_PATIENCE_MS = 45_000;
 
 /** One run of `mcp-hub start`, with its log on SillyTavern's console. */
 export class HubChild {

@@ -133,3 +133,34 @@ await t.test('a refresh under way outlasts a restart, a removal and Ctrl+C', asy
   const next = await hubWithServers(t, servers, {}, { home });
   t.equal(textOf(await next.member.call('work__echo')), '{}');
 });
+
+const posix = { skip: process.platform === 'win32' && 'Windows cannot send this signal' };
+
+await t.test(
+  "the next hub waits for a stopping hub's refresh, and spends no token twice",
+  posix,
+  async (t) => {
+    const servers = { work: entry };
+    const { folder: home } = await signedIn(t, servers);
+    const first = await hubWithServers(t, servers, { shutdownGraceMs: 1 }, { home });
+    await first.reaches('work', 'ready');
+    let answer!: () => void;
+    service.beforeRefreshAnswer = new Promise<void>((resolve) => (answer = resolve));
+    service.accessTokens.clear();
+    const { refreshCount } = service;
+    first.member.send('execute_tool', { executionId: 'a', name: 'work__echo' });
+    await eventually(() => service.refreshCount > refreshCount);
+    first.hub.process.kill('SIGINT');
+    await first.hub.logged(/Stopping/);
+
+    const asked = server.requests.length;
+    const starting = hubWithServers(t, servers, {}, { home });
+    await eventually(() => server.requests.slice(asked).some(({ method }) => method === 'POST'));
+    // Longer than a lock that is not renewed would last.
+    setTimeout(answer, 6000);
+    const next = await starting;
+    await next.reaches('work', 'ready');
+    t.equal(textOf(await next.member.call('work__echo')), '{}');
+    t.equal(service.refreshCount, refreshCount + 1);
+  },
+);

@@ -4,6 +4,7 @@ import {
   OAuthError,
   refreshAuthorization,
 } from '@modelcontextprotocol/client';
+import { withEditLock } from '../../../../home/edit-lock.js';
 import type { HttpConnection } from '../../../../home/servers/entry.js';
 import { signInFetch, webFetch } from '../http/web.js';
 import type { Grant, SignInFile } from './store.js';
@@ -57,13 +58,18 @@ export class Bearer {
     const { grant } = this.file.read();
     if (grant?.tokens.access_token !== refused?.tokens.access_token) return grant;
     if (!grant?.tokens.refresh_token || this.isClosed) return undefined;
-    this.refreshing ??= this.refresh(grant, grant.tokens.refresh_token).finally(
+    // A hub that is still stopping, or a command, may be spending the same token.
+    this.refreshing ??= withEditLock(this.file.path, () => this.refresh(grant)).finally(
       () => (this.refreshing = undefined),
     );
     return this.refreshing;
   }
 
-  private async refresh(grant: Grant, refreshToken: string): Promise<Grant | undefined> {
+  private async refresh(refused: Grant): Promise<Grant | undefined> {
+    const { grant } = this.file.read();
+    if (grant?.tokens.access_token !== refused.tokens.access_token) return grant;
+    const refreshToken = grant.tokens.refresh_token;
+    if (!refreshToken || this.isClosed) return undefined;
     const { oauth } = this;
     const isConfigured = oauth?.clientId === grant.client.client_id;
     try {
