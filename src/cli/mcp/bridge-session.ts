@@ -1,10 +1,10 @@
-import type { IncomingMessage } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
 import { encodeNotification, listChangedMethod, LISTS, type RpcMessage } from '../../mcp/rpc.js';
 import { messagesOf } from './answers.js';
 import type { Endpoint, EndpointRequest } from './endpoint.js';
+import { discard, type HttpResponse } from './http-response.js';
 
-export type Write = (message: Buffer | string) => Promise<void>;
+export type Write = (message: Buffer | string) => Promise<void> | undefined;
 
 export const RETRY_MS = 250;
 const FAREWELL_MS = 1000;
@@ -23,21 +23,21 @@ export class BridgeSession {
     private readonly write: Write,
   ) {}
 
-  async greet(): Promise<IncomingMessage> {
+  async greet(): Promise<HttpResponse> {
     const { signal } = this.ending;
     const response = await this.endpoint.send({ method: 'POST', body: this.greeting, signal });
-    const id = response.headers['mcp-session-id'] as string | undefined;
+    const id = response.headers.get('mcp-session-id');
     if (id !== undefined && this.id === undefined) void this.relayNotices(id);
     this.id = id ?? this.id;
     return response;
   }
 
   /** A request that met an ended session has not run, so it is sent again in a new one. */
-  async send(request: EndpointRequest): Promise<IncomingMessage> {
+  async send(request: EndpointRequest): Promise<HttpResponse> {
     const usedId = this.id;
     const response = await this.sendOnce(request);
-    if (response.statusCode !== 404) return response;
-    response.destroy();
+    if (response.status !== 404) return response;
+    discard(response);
     if (usedId === this.id) await (this.renewal ??= this.renew().finally(() => (this.renewal = undefined)));
     else await this.renewal;
     return this.sendOnce(request);
@@ -54,18 +54,18 @@ export class BridgeSession {
     this.ending.abort();
     if (this.id === undefined) return;
     try {
-      (await this.sendOnce({ method: 'DELETE', signal: AbortSignal.timeout(FAREWELL_MS) })).destroy();
+      discard(await this.sendOnce({ method: 'DELETE', signal: AbortSignal.timeout(FAREWELL_MS) }));
     } catch {
       // The hub has gone, and the session with it.
     }
   }
 
-  private sendOnce(request: EndpointRequest): Promise<IncomingMessage> {
+  private sendOnce(request: EndpointRequest): Promise<HttpResponse> {
     return this.endpoint.send({ ...request, headers: { 'mcp-session-id': this.id } });
   }
 
   private async renew(): Promise<void> {
-    (await this.greet()).destroy();
+    discard(await this.greet());
     const level = this.logLevel;
     const wishes = [
       ...(level === undefined ? [] : [{ method: 'logging/setLevel', params: { level } }]),
@@ -73,7 +73,7 @@ export class BridgeSession {
     ];
     for (const wish of wishes) {
       const body = JSON.stringify({ jsonrpc: '2.0', id: 'again', ...wish });
-      (await this.sendOnce({ method: 'POST', body, signal: this.ending.signal })).destroy();
+      discard(await this.sendOnce({ method: 'POST', body, signal: this.ending.signal }));
     }
   }
 
@@ -84,8 +84,8 @@ export class BridgeSession {
     while (await delay(RETRY_MS, true, { signal }).catch(() => false)) {
       try {
         const response = await this.send({ method: 'GET', signal });
-        if (response.statusCode !== 200) {
-          response.destroy();
+        if (response.status !== 200) {
+          discard(response);
           continue;
         }
         if (knownId !== this.id) {

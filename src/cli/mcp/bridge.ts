@@ -1,4 +1,3 @@
-import type { IncomingMessage } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../base/errors.js';
 import { readJson } from '../../base/json/read.js';
@@ -16,14 +15,35 @@ import {
 import { HubError } from '../../protocol/errors.js';
 import { CommandError } from '../command-error.js';
 import { HubNotRunning } from '../connect.js';
-import { messagesOf } from './answers.js';
+import { messagesOf, wholeMessageOf } from './answers.js';
 import { BridgeSession, RETRY_MS, type Write } from './bridge-session.js';
 import type { Endpoint } from './endpoint.js';
+import { discard, type HttpResponse } from './http-response.js';
+import type { StopSignal } from './kept-connections.js';
 
 interface Request {
   readonly message: RpcMessage;
   readonly body: Buffer;
-  readonly signal: AbortSignal;
+  readonly signal: StopSignal;
+}
+
+/** An `AbortController` for one listener, at a fraction of its cost. */
+class Cancellation implements StopSignal {
+  aborted = false;
+  private listener: (() => void) | undefined;
+
+  addEventListener(_type: 'abort', listener: () => void): void {
+    this.listener = listener;
+  }
+
+  removeEventListener(_type: 'abort', listener: () => void): void {
+    if (this.listener === listener) this.listener = undefined;
+  }
+
+  abort(): void {
+    this.aborted = true;
+    this.listener?.();
+  }
 }
 
 interface Envelope {
@@ -39,7 +59,6 @@ interface Envelope {
 
 /** How long a request waits for a hub that is starting or restarting. */
 const PATIENCE_MS = 5000;
-const NEVER = new AbortController().signal;
 
 function envelopeOf(bytes: Buffer): Envelope {
   const reading = readJson(bytes, { keys: ['result'] });
@@ -65,7 +84,7 @@ export class Bridge {
   /** Requests wait for this, since a script may send them straight after `initialize`. */
   private greeted: Promise<void> | undefined;
   /** By request id. A careless client may repeat the id of an open request. */
-  private readonly cancellations = new Map<unknown, Set<AbortController>>();
+  private readonly cancellations = new Map<unknown, Set<Cancellation>>();
   /** The hub's open questions: by the id of each, the id of the request that it came with. */
   private readonly questions = new Map<unknown, unknown>();
   private readonly running = new Set<Promise<void>>();
@@ -86,10 +105,10 @@ export class Bridge {
     if (id === undefined) return;
     if (method === undefined) return this.passAnswer(id, Buffer.from(line));
 
-    const cancellation = new AbortController();
+    const cancellation = new Cancellation();
     const withThisId = this.cancellations.get(id) ?? new Set();
     this.cancellations.set(id, withThisId.add(cancellation));
-    const work = this.serve({ message, body: Buffer.from(line), signal: cancellation.signal }).finally(() => {
+    const work = this.serve({ message, body: Buffer.from(line), signal: cancellation }).finally(() => {
       this.running.delete(work);
       for (const [question, requestId] of this.questions)
         if (requestId === id) this.questions.delete(question);
@@ -115,10 +134,7 @@ export class Bridge {
   /** If this fails, so does the request that waits for it, and the client hears of that. */
   private passAnswer(id: unknown, body: Buffer): void {
     if (!this.questions.delete(id)) return;
-    this.session?.send({ method: 'POST', body, signal: NEVER }).then(
-      (response) => response.destroy(),
-      () => {},
-    );
+    this.session?.send({ method: 'POST', body, signal: new Cancellation() }).then(discard, () => {});
   }
 
   private async serve(request: Request): Promise<void> {
@@ -126,7 +142,9 @@ export class Bridge {
       await this.greeted;
       if (request.message.method === 'subscriptions/listen') return await this.listen(request);
       const response = await this.deliver(request);
-      for await (const bytes of messagesOf(response)) {
+      const whole = wholeMessageOf(response);
+      if (whole && (await this.relay(whole, request, response))) return;
+      for await (const bytes of whole ? [] : messagesOf(response)) {
         if (await this.relay(bytes, request, response)) return;
       }
       throw new Error('it ended without an answer');
@@ -142,11 +160,7 @@ export class Bridge {
   }
 
   /** True if this was the answer. */
-  private async relay(
-    bytes: Buffer,
-    { message }: Request,
-    { statusCode }: IncomingMessage,
-  ): Promise<boolean> {
+  private async relay(bytes: Buffer, { message }: Request, { status }: HttpResponse): Promise<boolean> {
     const { id, method, params, error } = envelopeOf(bytes);
     if (method === 'notifications/cancelled') this.questions.delete(params?.requestId);
     else if (method !== undefined && id !== undefined) {
@@ -156,25 +170,26 @@ export class Bridge {
     }
     // A refusal that came before the body was read has no id.
     await this.write(error ? encodeError(message.id, error) : bytes);
-    if (error && (statusCode === 401 || statusCode === LOOP_DETECTED)) {
-      this.onFailure(error.message, statusCode === LOOP_DETECTED);
+    if (error && (status === 401 || status === LOOP_DETECTED)) {
+      this.onFailure(error.message, status === LOOP_DETECTED);
     }
     return method === undefined;
   }
 
-  private async deliver(request: Request): Promise<IncomingMessage> {
+  private async deliver(request: Request): Promise<HttpResponse> {
     const deadline = performance.now() + PATIENCE_MS;
     for (;;) {
       try {
         return await this.post(request);
       } catch (error) {
-        if (!(error instanceof HubNotRunning) || performance.now() > deadline) throw error;
-        await delay(RETRY_MS, undefined, { signal: request.signal });
+        if (!(error instanceof HubNotRunning) || request.signal.aborted || performance.now() > deadline)
+          throw error;
+        await delay(RETRY_MS);
       }
     }
   }
 
-  private async post({ message, body, signal }: Request): Promise<IncomingMessage> {
+  private async post({ message, body, signal }: Request): Promise<HttpResponse> {
     if (eraOf(message, undefined) === 'stateless') {
       return this.endpoint.send({ method: 'POST', headers: statelessHeaders(message), body, signal });
     }
@@ -190,7 +205,10 @@ export class Bridge {
 
   /** To the client this is one subscription, however often the hub ends it. */
   private async listen(request: Request): Promise<void> {
-    const signal = AbortSignal.any([request.signal, this.closing.signal]);
+    const cancelled = new AbortController();
+    request.signal.addEventListener('abort', () => cancelled.abort());
+    if (request.signal.aborted) return;
+    const signal = AbortSignal.any([cancelled.signal, this.closing.signal]);
     let isAcknowledged = false;
     do {
       try {

@@ -7,6 +7,7 @@ import { locateHub } from '../connect.js';
 import type { ClientOptions } from '../options.js';
 import { printJson } from '../output.js';
 import { Endpoint, endpointUrl } from './endpoint.js';
+import { discard } from './http-response.js';
 
 export interface ClientConfigOptions extends ClientOptions {
   readonly http?: boolean;
@@ -39,7 +40,8 @@ function stdioEntry(options: ClientOptions): object {
 async function checkToken(options: ClientOptions): Promise<void> {
   const request = { method: 'GET', signal: AbortSignal.timeout(CHECK_MS) } as const;
   const response = await new Endpoint(options).send(request).catch(() => undefined);
-  if (response?.destroy().statusCode !== 401) return;
+  if (response) discard(response);
+  if (response?.status !== 401) return;
   const cause = tokenFromVariable()
     ? "does not use the token in this terminal's variable MCP_HUB_TOKEN. Correct that variable, or unset it."
     : 'uses a token that is not known here. Give it in the variable MCP_HUB_TOKEN, as when the hub was started, or give its home folder with --home.';

@@ -1,6 +1,5 @@
 // The hub's /mcp as the commands reach it.
-import type { IncomingMessage, RequestOptions } from 'node:http';
-import { setImmediate as endOfTurn } from 'node:timers/promises';
+import { validateHeaderValue } from 'node:http';
 import { urlToHttpOptions } from 'node:url';
 import { stampOf } from '../../base/files/watch.js';
 import { locateHome } from '../../home/home.js';
@@ -8,13 +7,14 @@ import { STOPPING_HEADER } from '../../mcp/handover.js';
 import { INSTANCE_HEADER, INSTANCE_VARIABLE } from '../../mcp/own-upstream.js';
 import { HubNotRunning, locateHub, webSocketUrl, type HubLocation } from '../connect.js';
 import type { ClientOptions } from '../options.js';
-import { KeptConnections } from './kept-connections.js';
+import { discard, type HttpResponse } from './http-response.js';
+import { KeptConnections, NotConnected, type Address, type StopSignal } from './kept-connections.js';
 
 export interface EndpointRequest {
   readonly method: 'GET' | 'POST' | 'DELETE';
   readonly headers?: Readonly<Record<string, string | undefined>>;
   readonly body?: Buffer | string;
-  readonly signal: AbortSignal;
+  readonly signal: StopSignal;
 }
 
 interface Target {
@@ -22,8 +22,19 @@ interface Target {
   readonly stamp: string;
   readonly lifeline: HubLocation['lifeline'];
   readonly href: string;
-  readonly address: Pick<RequestOptions, 'protocol' | 'hostname' | 'port' | 'path' | 'auth'>;
-  readonly headers: EndpointRequest['headers'];
+  readonly address: Address;
+  /** All of a request's head that is the same each time, from the path on. */
+  readonly head: string;
+}
+
+function headerLines(headers: EndpointRequest['headers']): string {
+  let lines = '';
+  for (const name in headers) {
+    if (headers[name] === undefined) continue;
+    validateHeaderValue(name, headers[name]);
+    lines += `${name}: ${headers[name]}\r\n`;
+  }
+  return lines;
 }
 
 /** `hubAddress` is as the user types it, or a WebSocket URL. */
@@ -45,41 +56,28 @@ export class Endpoint {
   }
 
   /** Rejects with `HubNotRunning` only if the request has not run, so that sending again runs nothing twice. */
-  async send({ method, headers: given, body, signal }: EndpointRequest): Promise<IncomingMessage> {
-    const { href, address, headers: common } = await (this.upcoming ??= this.prepare());
-    signal.throwIfAborted();
-    const headers: Record<string, string> = {};
-    for (const some of [common, given]) {
-      for (const name in some) if (some[name] !== undefined) headers[name] = some[name];
+  async send({ method, headers, body = '', signal }: EndpointRequest): Promise<HttpResponse> {
+    const { href, address, head } = await (this.upcoming ??= this.prepare());
+    if (signal.aborted) throw new Error('it was cancelled');
+    const length = Buffer.byteLength(body);
+    const start = `${method} ${head}${headerLines(headers)}content-length: ${length}\r\n\r\n`;
+    const bytes = Buffer.allocUnsafe(start.length + length);
+    bytes.write(start, 'latin1');
+    bytes.set(typeof body === 'string' ? Buffer.from(body) : body, start.length);
+    let response: HttpResponse;
+    try {
+      response = await this.connections.request(address, bytes, signal);
+    } catch (error) {
+      throw error instanceof NotConnected ? new HubNotRunning(`nothing answers at ${href}`) : error;
     }
-    return new Promise((resolve, reject) => {
-      const request = this.connections.request({ ...address, method, headers });
-      // The `signal` option does the same at a higher cost.
-      const abort = (): void => void request.destroy(signal.reason as Error);
-      signal.addEventListener('abort', abort);
-      let hasConnected = false;
-      request
-        .on('socket', (socket) => {
-          if (request.reusedSocket) hasConnected = true;
-          else socket.once('connect', () => (hasConnected = true));
-        })
-        .on('response', (response) => {
-          if (response.headers[STOPPING_HEADER] === undefined) return resolve(response);
-          response.destroy();
-          reject(new HubNotRunning(`the one at ${href} is shutting down`));
-        })
-        .on('error', (error) =>
-          reject(hasConnected ? error : new HubNotRunning(`nothing answers at ${href}`)),
-        )
-        .on('close', () => signal.removeEventListener('abort', abort))
-        .end(body);
-    });
+    if (!response.headers.has(STOPPING_HEADER)) return response;
+    discard(response);
+    throw new HubNotRunning(`the one at ${href} is shutting down`);
   }
 
   /** Shared by the requests of one turn of the event loop. Only at its end has Node seen which connections closed. */
   private async prepare(): Promise<Target> {
-    do await endOfTurn();
-    while (this.connections.dropDoubtful());
+    await new Promise(setImmediate);
     const stamp = stampOf(this.tokenFile);
     const { target } = this;
     try {
@@ -94,13 +92,20 @@ export class Endpoint {
   private async locate(stamp: string): Promise<Target> {
     const { url: hubUrl, token, lifeline } = await locateHub(this.options);
     const url = endpointUrl(hubUrl);
-    const { protocol, hostname, port, path, auth } = urlToHttpOptions(url);
+    const { hostname, path, auth } = urlToHttpOptions(url);
+    const isSecure = url.protocol === 'https:';
     const headers = {
-      authorization: token && `Bearer ${token}`,
+      host: url.host,
+      authorization: token
+        ? `Bearer ${token}`
+        : auth
+          ? `Basic ${Buffer.from(auth).toString('base64')}`
+          : undefined,
       accept: 'application/json, text/event-stream',
       'content-type': 'application/json',
       [INSTANCE_HEADER]: process.env[INSTANCE_VARIABLE],
     };
-    return { stamp, lifeline, href: url.href, address: { protocol, hostname, port, path, auth }, headers };
+    const address = { host: hostname!, port: Number(url.port) || (isSecure ? 443 : 80), isSecure };
+    return { stamp, lifeline, href: url.href, address, head: `${path} HTTP/1.1\r\n${headerLines(headers)}` };
   }
 }

@@ -1,3 +1,4 @@
+import { finished } from 'node:stream/promises';
 import { escapeControls } from '../../base/text/escape-controls.js';
 import { LineSplitter } from '../../base/text/line-splitter.js';
 import { encodeError, INVALID_REQUEST } from '../../mcp/rpc.js';
@@ -9,20 +10,31 @@ import { Endpoint, endpointUrl } from './endpoint.js';
 /** Only a bound on memory. The hub applies its own, lower limit. */
 const MAX_LINE_BYTES = 512 * 1024 * 1024;
 
-/** Resolves once the client has taken the message, so that a slow client slows the reading from the hub. */
-function write(message: Buffer | string): Promise<void> {
-  // The messages of one turn of the event loop leave in one write.
-  if (!process.stdout.writableCorked) {
-    process.stdout.cork();
-    setImmediate(() => process.stdout.uncork());
-  }
-  process.stdout.write(message);
-  return new Promise((resolve) => process.stdout.write('\n', () => resolve()));
+const LINE_FEED = Buffer.from('\n');
+
+let unwritten: Buffer[] = [];
+let drained: Promise<void> | undefined;
+
+function flush(): void {
+  const isTaken = process.stdout.write(Buffer.concat(unwritten));
+  unwritten = [];
+  if (isTaken || drained) return;
+  drained = new Promise((resolve) => process.stdout.once('drain', () => resolve((drained = undefined))));
+}
+
+/** The messages of one turn leave in one write. The promise lets a slow client slow the reading from the hub. */
+function write(message: Buffer | string): Promise<void> | undefined {
+  if (unwritten.length === 0) setImmediate(flush);
+  unwritten.push(typeof message === 'string' ? Buffer.from(message) : message, LINE_FEED);
+  return drained;
 }
 
 function report(message: string, isFatal: boolean): void {
   process.exitCode = EXIT_FAILED;
-  process.stderr.write(`${escapeControls(message)}\n`, () => isFatal && process.exit());
+  process.stderr.write(
+    `${escapeControls(message)}\n`,
+    () => isFatal && setImmediate(() => process.stdout.write('', () => process.exit())),
+  );
 }
 
 export async function stdio(options: ClientOptions): Promise<void> {
@@ -40,7 +52,10 @@ export async function stdio(options: ClientOptions): Promise<void> {
       void write(encodeError(undefined, { code: INVALID_REQUEST, message }));
     },
   });
-  for await (const chunk of process.stdin) lines.push(chunk as Buffer);
-  lines.push(Buffer.from('\n'));
+  await finished(
+    process.stdin.on('data', (chunk: Buffer) => lines.push(chunk)),
+    { writable: false },
+  );
+  lines.push(LINE_FEED);
   await bridge.close();
 }

@@ -57,12 +57,11 @@ async function callAll(t: Test, server: string) {
 }
 
 await t.test('each tool works over each transport', async (t) => {
-await Promise.all(Object.keys(servers).map((server) => callAll(t, server)));
-t.ok(
-  member.inbox.some(({ data }) => /Analyzing|Generating/.test(data.message)),
-  "a task's status is progress",
-);
-
+  await Promise.all(Object.keys(servers).map((server) => callAll(t, server)));
+  t.ok(
+    member.inbox.some(({ data }) => /Analyzing|Generating/.test(data.message)),
+    "a task's status is progress",
+  );
 });
 
 await t.test('sampling reaches a caller that offers it', async (t) => {
