@@ -16,6 +16,8 @@ const LAST = 100;
 
 /** The rounds of the reply in progress. Any other call that says it is running was cut off by a reload. */
 let liveRounds: readonly Round[] = [];
+/** Where those are drawn. Not always in the last message: a script may have added one since. */
+const liveMessages = new Set<Element>();
 /** By the call's id. */
 const activities = new Map<string, Activity>();
 /** What had the focus in a card when SillyTavern took that out of the page. */
@@ -56,6 +58,7 @@ function draw(message: Element): void {
     const key = `${index} ${round.calls[0]!.id}`;
     const holder = before?.get(key) ?? newHolder();
     now.set(key, holder);
+    if (round.calls.some(({ id, status }) => status === 'running' && live.has(id))) liveMessages.add(message);
     const calls = round.calls
       .filter((call) => !isHidden(toolOf(call)) || activityOf(call)?.questions.size)
       .map((call) =>
@@ -115,6 +118,7 @@ export function followCalls(rounds: readonly Round[]): () => void {
   liveRounds = rounds;
   return () => {
     liveRounds = [];
+    liveMessages.clear();
     activities.clear();
   };
 }
@@ -122,8 +126,7 @@ export function followCalls(rounds: readonly Round[]): () => void {
 function changeActivity(callId: string, change: (activity: Activity) => unknown): void {
   if (!activities.has(callId)) activities.set(callId, { progress: '', questions: new Set() });
   change(activities.get(callId)!);
-  // Not always the last message: a script may have added one since.
-  drawAll('.mes:nth-last-child(-n + 5)');
+  liveMessages.forEach(draw);
 }
 
 export function showProgress(callId: string, text: string): void {
