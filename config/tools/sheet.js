@@ -34,7 +34,8 @@ function keyIn(map, name) {
 function toNumber(given) {
   // Rounded, so that 0.1 + 0.2 is 0.3.
   const number = Number(Number(String(given).replaceAll(',', '')).toFixed(6));
-  return Math.abs(number) <= MAX_NUMBER ? number : fail(`Keep numbers within ${MAX_NUMBER}.`);
+  if (Math.abs(number) > MAX_NUMBER) fail(`Keep numbers within ${MAX_NUMBER}.`);
+  return number;
 }
 
 /** An entry here is {value, max?}, {text} or {items: Map}. A chat may be damaged, so anything else is dropped. */

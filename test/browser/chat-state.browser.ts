@@ -107,7 +107,7 @@ await t.test('hiding, deleting, moving, branching, importing and reloading', asy
   t.strictSame([firstPin(), await hp()], [97, 94]);
 
   await converse('Go on', hit(30));
-  await script('/cut 1 | /del');
+  for (const command of ['/cut 1', '/del']) await script(command);
   await page.click('.mes[mesid="1"]');
   await page.click('#dialogue_del_mes_ok');
   await eventually(async () => (await stage.messages()).length === 1);
