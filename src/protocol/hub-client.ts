@@ -215,7 +215,8 @@ export class HubClient {
   private receive(text: string): void {
     const { type, data = {}, error = data.error } = JSON.parse(text) as Incoming;
     // Listeners watch all calls alike, under the ids that `list_calls` gives.
-    const news = data.executionId ? { ...data, executionId: withoutOthersPrefix(data.executionId) } : data;
+    const executionId = data.executionId && withoutOthersPrefix(data.executionId);
+    const news = executionId === data.executionId ? data : { ...data, executionId };
     for (const listener of this.listeners.get(type) ?? []) listener(news as never, text);
     if (type === 'tool_execution_status') {
       return this.waiters.get(data.executionId!)?.options.onStatus?.(data as ExecutionStatus);

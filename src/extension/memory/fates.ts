@@ -1,5 +1,4 @@
 // What swiping and deleting in a chat mean for the deeds of its replies.
-import { readRecord } from '../reply/record.js';
 import type { Fate } from './book.js';
 
 interface Swipe {
@@ -15,10 +14,19 @@ export interface SwipedMessage extends Swipe {
 /** A chat at one moment: its messages in order, each with the fates of its deeds. */
 export type Look = ReadonlyMap<SwipedMessage, readonly (readonly [id: string, fate: Fate])[]>;
 
-const deedsIn = (swipe: Swipe | undefined, fate: Fate): [string, Fate][] =>
-  readRecord(swipe?.extra?.mcpHub).flatMap(({ calls }) =>
-    calls.flatMap(({ deed }): [string, Fate][] => (deed ? [[deed, fate]] : [])),
-  );
+type StoredRecord = { rounds?: ({ calls?: ({ deed?: unknown } | null)[] } | null)[] } | null | undefined;
+
+/** This runs over the whole chat at each message, so it does not have `readRecord` copy every call. */
+function deedsIn(swipe: Swipe | undefined, fate: Fate): [string, Fate][] {
+  const deeds: [string, Fate][] = [];
+  const rounds = (swipe?.extra?.mcpHub as StoredRecord)?.rounds;
+  for (const round of Array.isArray(rounds) ? rounds : []) {
+    for (const call of Array.isArray(round?.calls) ? round.calls : []) {
+      if (typeof call?.deed === 'string') deeds.push([call.deed, fate]);
+    }
+  }
+  return deeds;
+}
 
 function deedsOf(message: SwipedMessage): [string, Fate][] {
   const { swipe_id: shown = 0, swipes, swipe_info: info } = message;

@@ -8,7 +8,8 @@ const MOST_CHARACTERS_A_TOKEN = 10;
 const encoder = new TextEncoder();
 
 /** No tokenizer makes more than one token of a byte. */
-export const mostTokens = (text: string): number => encoder.encode(text).length;
+export const mostTokens = (text: string): number =>
+  /[\u0080-\uffff]/.test(text) ? encoder.encode(text).length : text.length;
 
 /** Never half an emoji, for which some providers refuse a request. */
 export const startOf = (text: string, length: number): string =>

@@ -13,7 +13,10 @@ const tokenOf = (round: number): string => `\n\n\ue000${round}\ue001\n\n`;
 const TOKEN = /<p>\ue000(\d+)\ue001<\/p>|\ue000(\d+)\ue001/g;
 /** After other extensions' hooks, which should see the story alone. */
 const LAST = 100;
+const DRAWN_AT_ONCE = 10;
 
+/** SillyTavern fills this one list for every chat, and asking for it each time is slow. */
+const { chat } = context();
 /** The rounds of the reply in progress. Any other call that says it is running was cut off by a reload. */
 let liveRounds: readonly Round[] = [];
 /** Where those are drawn. Not always in the last message: a script may have added one since. */
@@ -27,7 +30,7 @@ const holders = new WeakMap<Element, Map<string, Element>>();
 let isHidden: (tool: string) => boolean = () => false;
 
 function roundsOf(index: unknown): StoredRound[] {
-  const { swipe_id: swipe = 0, swipes, extra } = context().chat[Number(index)] ?? {};
+  const { swipe_id: swipe = 0, swipes, extra } = chat[Number(index)] ?? {};
   // A new swipe shows "..." and still has the `extra` of the one before.
   return swipes && swipe >= swipes.length ? [] : readRecord(extra?.mcpHub);
 }
@@ -73,17 +76,37 @@ function draw(message: Element): void {
   }
 }
 
-const drawAll = (selector = '.mes'): void => document.querySelectorAll(`#chat ${selector}`).forEach(draw);
+const nearView = new IntersectionObserver(
+  (entries) => {
+    for (const { target } of entries.filter(({ isIntersecting }) => isIntersecting)) {
+      nearView.unobserve(target);
+      draw(target);
+    }
+  },
+  { root: document.querySelector('#chat'), rootMargin: '200% 0px' },
+);
+
+/** A long chat opens with a hundred messages, so the older ones get their cards as they come near. */
+function drawInTime(messages: Iterable<Element>): void {
+  const { length } = chat;
+  for (const message of messages) {
+    if (Number(message.getAttribute('mesid')) >= length - DRAWN_AT_ONCE || holders.has(message))
+      draw(message);
+    else nearView.observe(message);
+  }
+}
 
 function drawChanged(changes: MutationRecord[]): void {
   const messages = new Set<Element>();
-  for (const { target, addedNodes } of changes) {
+  for (const { target, addedNodes, removedNodes } of changes) {
     const element = target as Element;
     if (element.matches('.mes_text')) messages.add(element.closest('.mes')!);
     if (element.id !== 'chat') continue;
+    for (const node of removedNodes)
+      if (node instanceof Element && !node.isConnected) nearView.unobserve(node);
     for (const node of addedNodes) if (node instanceof Element && node.matches('.mes')) messages.add(node);
   }
-  messages.forEach(draw);
+  if (messages.size > 0) drawInTime(messages);
 }
 
 export function showCards(preferences: Preferences): void {
@@ -107,7 +130,7 @@ export function showCards(preferences: Preferences): void {
   observer.observe(document.querySelector('#chat')!, { childList: true, subtree: true });
   const readMarks = (): void => {
     isHidden = preferences.marks('cardsHidden');
-    drawAll();
+    drawInTime(document.querySelectorAll('#chat .mes'));
   };
   preferences.changed.listen(readMarks);
   readMarks();

@@ -11,9 +11,9 @@ import { UserFile } from '../user-files.js';
 const FILE = 'mcp-hub-memories.json';
 
 /** By the card's file name. Never in the card, which gets shared. */
-type Shelf = Readonly<Record<string, Book>>;
+type BooksByCard = Readonly<Record<string, Book>>;
 
-function read({ characters }: JsonObject): { characters: Shelf } {
+function read({ characters }: JsonObject): { characters: BooksByCard } {
   const books = Object.entries(isObject(characters) ? characters : {});
   return { characters: Object.fromEntries(books.map(([avatar, book]) => [avatar, readBook(book)])) };
 }
@@ -26,9 +26,9 @@ async function create(isDamaged: boolean): Promise<object> {
   return {};
 }
 
-function moved(shelf: Shelf, from: string, to?: string): Shelf {
-  const { [from]: book, [to ?? from]: replaced, ...others } = shelf;
-  if (!book && !replaced) return shelf;
+function moved(byCard: BooksByCard, from: string, to?: string): BooksByCard {
+  const { [from]: book, [to ?? from]: replaced, ...others } = byCard;
+  if (!book && !replaced) return byCard;
   return book && to ? { ...others, [to]: book } : others;
 }
 
@@ -43,8 +43,8 @@ export class Books {
   private readonly turns = new Mutex();
 
   constructor() {
-    onEvent('CHARACTER_RENAMED', (from, to) => this.revise((shelf) => moved(shelf, from, to)));
-    onEvent('CHARACTER_DELETED', ({ character }) => this.revise((shelf) => moved(shelf, character.avatar)));
+    onEvent('CHARACTER_RENAMED', (from, to) => this.revise((byCard) => moved(byCard, from, to)));
+    onEvent('CHARACTER_DELETED', ({ character }) => this.revise((byCard) => moved(byCard, character.avatar)));
     onEvent('CHAT_RENAMED', ({ avatarId, groupId, oldFileName, newFileName }) => {
       const end = (file: string): string => `/${file.replace(/\.jsonl$/, '')}`;
       return this.reviseEach((book, avatar) =>
@@ -64,18 +64,18 @@ export class Books {
 
   /** `of` has the change at once. If it cannot be saved the user is told, and this resolves to false. */
   change(avatar: string, change: (book: Book) => Book): Promise<boolean> {
-    return this.save((shelf) => ({ ...shelf, [avatar]: change(shelf[avatar] ?? []) }));
+    return this.save((byCard) => ({ ...byCard, [avatar]: change(byCard[avatar] ?? []) }));
   }
 
   /** Writes nothing if `revision` gives each book back. */
   reviseEach(revision: (book: Book, avatar: string) => Book): Promise<void> {
-    return this.revise((shelf) => {
-      const books = Object.entries(shelf).map(([avatar, book]) => [avatar, revision(book, avatar)] as const);
-      return books.every(([avatar, book]) => book === shelf[avatar]) ? shelf : Object.fromEntries(books);
+    return this.revise((byCard) => {
+      const books = Object.entries(byCard).map(([avatar, book]) => [avatar, revision(book, avatar)] as const);
+      return books.every(([avatar, book]) => book === byCard[avatar]) ? byCard : Object.fromEntries(books);
     });
   }
 
-  private revise(revision: (shelf: Shelf) => Shelf): Promise<void> {
+  private revise(revision: (byCard: BooksByCard) => BooksByCard): Promise<void> {
     const revise = async (): Promise<void> => {
       await this.file.catchUp();
       const { characters } = this.file.data;
@@ -84,7 +84,7 @@ export class Books {
     return this.turns.run(revise).catch(tellOfFailure);
   }
 
-  private async save(change: (shelf: Shelf) => Shelf): Promise<boolean> {
+  private async save(change: (byCard: BooksByCard) => BooksByCard): Promise<boolean> {
     try {
       await this.file.update(({ characters }) => ({ characters: change(characters) }));
       return true;

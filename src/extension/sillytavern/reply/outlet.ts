@@ -19,7 +19,9 @@ export interface Outlet {
   readonly index: number | undefined;
   /** Shows the reply as it grows, if it is streamed. */
   stream(written: Written): void;
-  /** Puts the reply so far into a message at once. */
+  /** Makes the reply's message, if SillyTavern has not. */
+  open(): Promise<void>;
+  /** Puts the reply so far into that message at once. */
   draw(written: Written): Promise<void>;
   finish(written: Written): void;
   /** After Stop or an error. A message that is there stays. */
@@ -27,6 +29,8 @@ export interface Outlet {
   /** The user has left the chat, and nothing may be written into the one that is open now. */
   abandon(error: unknown): void;
 }
+
+const RESEND_MS = 500;
 
 const respond = (body: unknown): Response => new Response(JSON.stringify(body));
 
@@ -50,6 +54,7 @@ export class StreamedOutlet extends BaseOutlet implements Outlet {
   private readonly isRead = deferred<void>();
   private change = deferred<void>();
   private latest: Written | undefined;
+  private sent = { text: '', reasoning: '', at: Date.now() };
   private isOver = false;
 
   constructor(backEnd: BackEnd) {
@@ -62,7 +67,16 @@ export class StreamedOutlet extends BaseOutlet implements Outlet {
     };
   }
 
+  open(): Promise<void> {
+    return this.isRead.promise;
+  }
+
+  /** While a call streams in, the story stands still. It is sent again only in case SillyTavern skipped its end. */
   stream(written: Written): void {
+    const { text, reasoning, at } = this.sent;
+    const isSame = written.text === text && written.reasoning === reasoning;
+    if (isSame && !this.isOver && Date.now() - at < RESEND_MS) return;
+    this.sent = { ...written, at: Date.now() };
     this.latest = written;
     this.change.resolve();
   }
@@ -70,7 +84,6 @@ export class StreamedOutlet extends BaseOutlet implements Outlet {
   /** SillyTavern skips frames that come too fast, and the last before a call must not be one of them. */
   async draw(written: Written): Promise<void> {
     const { processor } = this;
-    this.stream(written);
     processor.result = written.text;
     await processor.onProgressStreaming(processor.messageId, processor.continueMessage + written.text);
   }
@@ -131,10 +144,18 @@ export class WholeOutlet extends BaseOutlet implements Outlet {
     super(backEnd);
   }
 
+  async open(): Promise<void> {
+    const { chat, saveReply } = context();
+    const { length } = chat;
+    // As for a stream, this tells no extension of the message yet.
+    if (this.type !== 'continue') await saveReply({ type: this.type, getMessage: '', fromStreaming: true });
+    this.kind = this.type === 'continue' ? 'continued' : chat.length > length ? 'message' : 'swipe';
+    this.index = chat.length - 1;
+  }
+
   stream(): void {}
 
   async draw({ text }: Written): Promise<void> {
-    if (this.index === undefined) await this.makeDraft();
     const isContinue = this.kind === 'continued';
     const { chat, updateMessageBlock, scrollChatToBottom } = context();
     const message = chat[this.index!]!;
@@ -183,15 +204,6 @@ export class WholeOutlet extends BaseOutlet implements Outlet {
 
   abandon(error: unknown): void {
     this.answer.reject(error);
-  }
-
-  private async makeDraft(): Promise<void> {
-    const { chat, saveReply } = context();
-    const { length } = chat;
-    // As for a stream, this tells no extension of the message yet.
-    if (this.type !== 'continue') await saveReply({ type: this.type, getMessage: '', fromStreaming: true });
-    this.kind = this.type === 'continue' ? 'continued' : chat.length > length ? 'message' : 'swipe';
-    this.index = chat.length - 1;
   }
 
   private replaceDraft({ reasoning }: Written): void {

@@ -1,6 +1,6 @@
 // The message of a reply in progress: its text, its record of calls, and saving both as they grow.
 import { ChatFile } from './chat-file.js';
-import { batched, Mutex } from '../../../base/async.js';
+import { batched } from '../../../base/async.js';
 import { partReasoning } from '../../reply/inline-reasoning.js';
 import type { Transcript } from '../../reply/loop.js';
 import {
@@ -18,8 +18,8 @@ import type { BackEnd } from './back-end.js';
 import { modules } from './modules.js';
 import { StreamedOutlet, WholeOutlet, type Outlet, type Written } from './outlet.js';
 
-/** Saving writes the whole chat, so it waits until the next request has left. */
-const SAVE_CALLS_AFTER_MS = 200;
+/** Drawing and saving keep the page busy, so they wait until a quick call's next request has left. */
+const SHOW_CALLS_AFTER_MS = 120;
 const SAVE_STORY_AFTER_MS = 1000;
 
 export class ReplyMessage implements Transcript {
@@ -30,10 +30,8 @@ export class ReplyMessage implements Transcript {
   private readonly start: { text: string; rounds: StoredRound[] };
   private readonly hasLeftChat = watchChat();
   private readonly file = new ChatFile();
-  /** Calls that run side by side end in any order, and only one may make the message. */
-  private readonly drawing = new Mutex();
   private isOver = false;
-  private readonly saveCallsSoon = batched(SAVE_CALLS_AFTER_MS, () => this.save());
+  private readonly showCallsSoon = batched(SHOW_CALLS_AFTER_MS, () => void this.showCalls());
   private readonly saveStorySoon = batched(SAVE_STORY_AFTER_MS, () => this.file.isSaving || this.save());
 
   /** `onLost` is told when the message can no longer be written to. */
@@ -79,20 +77,11 @@ export class ReplyMessage implements Transcript {
     if (this.hasCalls && this.backEnd.isStreamed) this.saveStorySoon();
   }
 
-  callsChanged(): Promise<void> {
-    return this.drawing.run(async () => {
-      if (this.isLost) return this.onLost();
-      this.keepRecord();
-      const isNew = !this.message;
-      await this.outlet.draw(this.written());
-      if (this.isLost) return this.onLost();
-      if (isNew) {
-        this.keepRecord();
-        await this.outlet.draw(this.written());
-      }
-      modules.syncMesToSwipe(this.outlet.index!);
-      this.saveCallsSoon();
-    });
+  async callsChanged(): Promise<void> {
+    if (!this.isLost && !this.isShown) await this.outlet.open();
+    if (this.isLost) return this.onLost();
+    this.keepRecord();
+    this.showCallsSoon();
   }
 
   /** Without `error`, the reply is complete. */
@@ -104,6 +93,14 @@ export class ReplyMessage implements Transcript {
     if (this.isLost) return this.abandon(error);
     if (error === undefined) this.outlet.finish(this.written());
     else await this.outlet.breakOff(this.written(), error);
+  }
+
+  private async showCalls(): Promise<void> {
+    if (this.isOver || this.isLost) return;
+    await this.outlet.draw(this.written());
+    if (this.isOver || this.isLost) return;
+    modules.syncMesToSwipe(this.outlet.index!);
+    this.save();
   }
 
   private save(): void {
