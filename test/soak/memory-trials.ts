@@ -53,10 +53,7 @@ async function outlastHolders(hub: TestHub, limits: Limits, scope: Scope, how: H
     await Promise.all(range(atOnce).map(() => hold(scope, hub, body, how)));
   blockedMember.socket.resume();
   assert.equal((await blockedMember.call('length', padded(MiB))).result, MiB);
-  const { rssBytes, peakRssBytes } = await probe(hub);
-  // uWebSockets.js reads a socket for as long as it has data, so a burst can pass the bound before the hub may act.
-  const isBurst = atOnce > 5 && (await blockedMember.request('get_status')).data.engine === 'uws';
-  const rssMiB = Math.round((isBurst ? rssBytes : peakRssBytes) / MiB);
+  const rssMiB = Math.round((await probe(hub)).peakRssBytes / MiB);
   assert.ok(rssMiB < MAX_RSS_MIB, `The hub's RSS reached ${rssMiB} MiB.`);
 }
 

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import type { Limits } from '../../protocol/limits.js';
 import { maxFrameBytes, maxUnfinishedBytes } from './engine.js';
 import type { SocketData } from './uws-socket.js';
@@ -10,9 +11,21 @@ const STEP_BYTES = 16 * MiB;
 const MIN_BOUND_BYTES = 128 * MiB;
 const LARGE_MESSAGE_BYTES = MiB;
 
-function measure(): { readonly all: number; readonly native: number } {
+/**
+ * Memory that is set aside but not yet filled, which only Linux tells. The library sets a whole frame's room aside
+ * at its first bytes, so this shows a burst's size before it has arrived.
+ */
+function unfilledBytes(rss: number): number {
+  try {
+    return Number(/VmData:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'latin1'))![1]) * 1024 - rss;
+  } catch {
+    return 0;
+  }
+}
+
+function measure(): { readonly all: number; readonly native: number; readonly unfilled: number } {
   const { rss, heapTotal, external } = process.memoryUsage();
-  return { all: rss, native: rss - heapTotal - external };
+  return { all: rss, native: rss - heapTotal - external, unfilled: unfilledBytes(rss) };
 }
 
 const isSilent = ({ pingedAt }: SocketData): boolean => pingedAt !== Infinity;
@@ -32,8 +45,9 @@ const cutOrder = (first: SocketData, second: SocketData): number =>
 export class UnfinishedMessages {
   private readonly senders = new Set<SocketData>();
   private timer: NodeJS.Timeout | undefined;
-  private last = { all: 0, native: 0 };
+  private last = { all: 0, native: 0, unfilled: 0 };
   private grownBytes = 0;
+  private announcedBytes = 0;
 
   constructor(private readonly limits: Limits) {}
 
@@ -41,7 +55,7 @@ export class UnfinishedMessages {
     this.senders.add(sender);
     if (this.timer || !this.couldPassBound(this.senders.size)) return;
     this.last = measure();
-    this.grownBytes = 0;
+    this.grownBytes = this.announcedBytes = 0;
     this.timer = setInterval(() => this.look(), LOOK_EVERY_MS).unref();
   }
 
@@ -64,6 +78,7 @@ export class UnfinishedMessages {
     if (Math.abs(process.memoryUsage.rss() - this.last.all) < STEP_BYTES) return;
     const now = measure();
     const [all, native] = [now.all - this.last.all, now.native - this.last.native];
+    this.announcedBytes = Math.max(this.announcedBytes + now.unfilled - this.last.unfilled, 0);
     this.last = now;
     // A freed buffer often stays in the process, and then looks like native memory. Only real growth counts.
     const growth = native > 0 ? Math.max(Math.min(all, native), 0) : native;
@@ -88,7 +103,7 @@ export class UnfinishedMessages {
     // The library keeps each connection's buffer at the size of its largest message.
     const heldBytes = members.reduce((rest, member) => rest - member.largestMessageBytes, this.grownBytes);
     // One turn of the event loop can read megabytes from each socket, so waiting for the bound would be too late.
-    if (heldBytes + 3 * lastGrowth <= boundBytes) return [];
+    if (heldBytes + Math.max(3 * lastGrowth, this.announcedBytes) <= boundBytes) return [];
 
     const likely = guests.filter(
       (guest) => isSilent(guest) || guest.largestMessageBytes >= LARGE_MESSAGE_BYTES,
