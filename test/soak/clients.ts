@@ -25,11 +25,15 @@ type Complain = (problem: string) => void;
 
 const DROPPED: Ending = { code: 'DROPPED', message: 'The connection ended.' };
 const GIVE_UP_MS = 30;
-const HELLO = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'soak', version: '1' } };
+const capabilities = { elicitation: {} };
+const HELLO = { protocolVersion: '2025-11-25', capabilities, clientInfo: { name: 'soak', version: '1' } };
 const INITIALIZE = { jsonrpc: '2.0', id: 'hello', method: 'initialize', params: HELLO };
 const INITIALIZED = { jsonrpc: '2.0', method: 'notifications/initialized' };
 
 const unwrapped = (result: any): unknown => (result?.content ? JSON.parse(result.content[0].text) : result);
+
+/** A job's question is its key, and the answer repeats it. */
+const answerTo = ({ params }: any) => ({ action: 'accept', content: { key: params.message } });
 
 function mcpEnding({ result, error }: any): Ending {
   if (error) return { message: error.message };
@@ -45,6 +49,13 @@ class Waiters {
 
   wait(id: string): Promise<Ending> {
     return new Promise((resolve) => (this.isClosed ? resolve(DROPPED) : this.byId.set(id, resolve)));
+  }
+
+  answer(question: any) {
+    const { message } = question.params;
+    if (!this.byId.has(message) && !this.isClosed)
+      this.complain(`The question of ${message}, another's call.`);
+    return answerTo(question);
   }
 
   end(id: string, ending: Ending) {
@@ -83,13 +94,15 @@ async function webSocketClient(hub: TestHub, complain: Complain): Promise<Client
     const { type, data } = JSON.parse(frame.toString());
     if (type === 'tool_execution_completed') waiters.end(data.executionId, { value: unwrapped(data.result) });
     else if (type === 'tool_execution_failed') waiters.end(data.executionId, data.error);
-    else if (type !== 'tool_execution_status') complain(`Unexpected: ${frame.toString().slice(0, 200)}`);
+    else if (type === 'input_request') send('input_response', { ...data, result: waiters.answer(data) });
+    else if (type !== 'tool_execution_status' && type !== 'input_cancelled')
+      complain(`Unexpected: ${frame.toString().slice(0, 200)}`);
   });
   return {
     call(name, job) {
       const way = job.plan === 'hang' && (hangs++ % 2 ? 'timeout' : 'cancel');
       const timeoutMs = way === 'timeout' ? GIVE_UP_MS : undefined;
-      send('execute_tool', { executionId: job.key, name, args: job, timeoutMs });
+      send('execute_tool', { executionId: job.key, name, args: job, timeoutMs, canAsk: ['elicitation'] });
       if (way === 'cancel') send('cancel_execution', { executionId: job.key });
       return waiters.wait(job.key);
     },
@@ -97,8 +110,13 @@ async function webSocketClient(hub: TestHub, complain: Complain): Promise<Client
   };
 }
 
-function toolCall(name: string, job: Job, _meta?: object) {
-  return { jsonrpc: '2.0', id: job.key, method: 'tools/call', params: { name, arguments: job, _meta } };
+function toolCall(name: string, job: Job, _meta?: object, more?: object) {
+  return {
+    jsonrpc: '2.0',
+    id: job.key,
+    method: 'tools/call',
+    params: { name, arguments: job, _meta, ...more },
+  };
 }
 
 /** A POST of `message` to /mcp, or a GET without one. */
@@ -135,24 +153,44 @@ async function httpClient(hub: TestHub, hasSession: boolean): Promise<Client> {
   };
   const meta = {
     'io.modelcontextprotocol/protocolVersion': version,
-    'io.modelcontextprotocol/clientCapabilities': {},
+    'io.modelcontextprotocol/clientCapabilities': capabilities,
   };
+  /** Answers the questions on the way. */
+  async function repliesTo(name: string, job: Job, signal?: AbortSignal, more?: object): Promise<any[]> {
+    const headers = session ?? { ...stateless, 'mcp-name': name };
+    const response = await askMcp(hub, headers, toolCall(name, job, session ? undefined : meta, more), {
+      agent,
+      signal,
+    });
+    const replies: any[] = [];
+    let unread = '';
+    for await (const chunk of response.setEncoding('utf8')) {
+      const events = (unread + chunk).split('\n\n');
+      unread = events.pop()!;
+      for (const text of events.flatMap((event) => event.match(/(?<=^data: ).*/gm) ?? [])) {
+        const message = JSON.parse(text);
+        if (message.method === undefined) replies.push(message);
+        if (message.method !== 'elicitation/create') continue;
+        const answer = { jsonrpc: '2.0', id: message.id, result: answerTo(message) };
+        (await askMcp(hub, headers, answer, { agent })).resume();
+      }
+    }
+    if (unread.startsWith('{')) replies.push(JSON.parse(unread));
+    const { inputRequests, requestState } = replies[0]?.result ?? {};
+    if (!inputRequests) return replies;
+    const answers = Object.entries(inputRequests).map(([key, question]) => [key, answerTo(question)]);
+    return repliesTo(name, job, signal, { inputResponses: Object.fromEntries(answers), requestState });
+  }
   return {
     sessionId: session?.['mcp-session-id'],
     async call(name, job) {
       const signal = job.plan === 'hang' ? AbortSignal.timeout(GIVE_UP_MS) : undefined;
-      const headers = session ?? { ...stateless, 'mcp-name': name };
-      const body = await askMcp(hub, headers, toolCall(name, job, session ? undefined : meta), {
-        agent,
-        signal,
-      })
-        .then(readAll)
-        .catch(() => undefined);
-      if (body === undefined) return signal?.aborted ? { code: 'CANCELLED', message: 'Hung up.' } : DROPPED;
-      const texts = body.startsWith('{') ? [body] : (body.match(/(?<=^data: ).*/gm) ?? []);
-      const replies = texts.map((text) => JSON.parse(text));
+      const replies = await repliesTo(name, job, signal).catch(() => undefined);
+      if (!replies) return signal?.aborted ? { code: 'CANCELLED', message: 'Hung up.' } : DROPPED;
       const isOwn = replies.length === 1 && replies[0].id === job.key;
-      return isOwn ? mcpEnding(replies[0]) : { code: 'BAD_REPLY', message: body.slice(0, 200) };
+      return isOwn
+        ? mcpEnding(replies[0])
+        : { code: 'BAD_REPLY', message: JSON.stringify(replies).slice(0, 200) };
     },
     drop: () => agent.destroy(),
   };
@@ -173,7 +211,9 @@ async function bridgeClient(hub: TestHub, complain: Complain): Promise<Client> {
   lines.on('line', (line) => {
     // A killed bridge may leave half a line.
     const message = bridge.killed ? {} : JSON.parse(line);
-    if (message.id !== undefined && !cancelled.delete(message.id))
+    if (message.method === 'elicitation/create')
+      send({ jsonrpc: '2.0', id: message.id, result: waiters.answer(message) });
+    else if (message.id !== undefined && !cancelled.delete(message.id))
       waiters.end(message.id, mcpEnding(message));
   });
   return {

@@ -17,8 +17,14 @@ export interface Attempt {
 }
 
 /** Names the ending if it is the call's own result or a truthful error. */
-export function judge({ job, wasSourceHarmed, wasClientDropped }: Attempt, ending: Ending) {
+export function judge({ job, source, wasSourceHarmed, wasClientDropped }: Attempt, ending: Ending) {
   const { key, plan, padding } = job;
+  if ('value' in ending && plan === 'ask') {
+    const has = (answer: string) => isDeepStrictEqual(ending.value, { key, padding, answer });
+    if (has(key)) return 'answered';
+    // The stdio server is shared, and its questions do not name their calls.
+    return has('none') && (source === 'stdio' || wasClientDropped) ? 'not asked' : undefined;
+  }
   if ('value' in ending) {
     const isDue = plan === 'answer' || plan === 'slow';
     return isDue && isDeepStrictEqual(ending.value, { key, padding }) ? 'result' : undefined;

@@ -30,7 +30,7 @@ for (const engine of ENGINES) {
       t.setTimeout(150_000);
       const ledger = await soak(t, { calls: 4000, seed: 1, maxSeconds: 100, rounds: 2, engine });
       t.same(ledger.problems, []);
-      t.hasProps(ledger.endings, ['result', 'own error', 'given up', 'source lost']);
+      t.hasProps(ledger.endings, ['result', 'answered', 'own error', 'given up', 'source lost']);
     },
   );
 }

@@ -1,6 +1,6 @@
 // The hub under test, with one source of each kind.
 import { spawn, type ChildProcess } from 'node:child_process';
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -85,11 +85,17 @@ export class Stage {
 
   async connectProvider() {
     const { socket, send } = (this.provider = await openSocket(this.hub));
+    const questions = new EventEmitter();
     socket.on('message', (frame: Buffer) => {
       const { type, data } = JSON.parse(frame.toString());
+      if (type === 'input_response') questions.emit(data.executionId, data.result);
       if (type !== 'execute_tool') return;
       const { executionId } = data;
-      work(data.args).then(
+      const ask = (params: object) => {
+        send('input_request', { executionId, inputId: 1, method: 'elicitation/create', params });
+        return new Promise((resolve) => questions.once(executionId, resolve));
+      };
+      work(data.args, { ask }).then(
         (result) => send('tool_execution_completed', { executionId, result }),
         ({ message }: Error) => send('tool_execution_failed', { executionId, error: { message } }),
       );

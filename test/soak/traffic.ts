@@ -95,6 +95,6 @@ export class Traffic {
 
   private pickPlan(): Job['plan'] {
     const share = this.random(100);
-    return share < 1 ? 'hang' : share < 3 ? 'slow' : share < 6 ? 'fail' : 'answer';
+    return share < 1 ? 'hang' : share < 3 ? 'slow' : share < 6 ? 'fail' : share < 9 ? 'ask' : 'answer';
   }
 }

@@ -12,7 +12,7 @@ function onOneLine(body: Buffer): Buffer {
 }
 
 const isJson = ({ headers }: HttpResponse): boolean =>
-  /^application\/json/.test(headers.get('content-type') ?? '');
+  (headers.get('content-type') ?? '').startsWith('application/json');
 
 /** The one message of a response, if it has come whole. That spares most calls the cost of `messagesOf`. */
 export function wholeMessageOf(response: HttpResponse): Buffer | undefined {

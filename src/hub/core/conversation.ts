@@ -80,6 +80,7 @@ function missingFor(question: Question, capabilities: JsonObject = {}): JsonObje
 
 export function isAnswerTo({ method }: Question, answer: RawJson): boolean {
   if (method !== ELICITATION) return answer.isObject;
+  if (answer.size > MAX_QUESTION_BYTES) return false;
   const { action, content } = membersOf(answer);
   const hasFitContent = !content || content.isObject || content.isNull;
   return hasFitContent && ['accept', 'decline', 'cancel'].includes(stringIn(action) ?? '');
@@ -147,7 +148,7 @@ export class Conversation {
       }).finally(() => this.open.delete(closing)),
     );
     if (!isAnswerTo(question, answer))
-      throw flawed("The caller's answer was not valid MCP. Update the caller.");
+      throw flawed("The caller's answer was not valid MCP, or was over 1 MiB. Ask again.");
     return question.method === ELICITATION ? withDefaults(question, answer) : answer;
   }
 

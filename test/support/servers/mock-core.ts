@@ -11,6 +11,7 @@ export interface MockOptions {
   /** Replaces the usual tools. */
   tools?: unknown[];
   capabilities?: object;
+  instructions?: string;
   /** Goes into its resources' text, to tell two servers apart. */
   label?: string;
 }
@@ -64,7 +65,7 @@ export class MockCore {
   }
 
   private async answer(method: string, params: any, id: number, send: Send): Promise<any> {
-    const { modern, label = 'mock' } = this.options;
+    const { modern, instructions, label = 'mock' } = this.options;
     const { capabilities = { tools: {}, prompts: {}, resources: { subscribe: true }, completions: {} } } =
       this.options;
     if (this.options.refusal) throw refusal(-32603, this.options.refusal);
@@ -82,7 +83,7 @@ export class MockCore {
         if (modern) return { supportedVersions: ['2026-07-28'], capabilities };
         break;
       case 'initialize':
-        return { protocolVersion: '2025-06-18', capabilities, serverInfo: { name: label } };
+        return { protocolVersion: '2025-06-18', capabilities, serverInfo: { name: label }, instructions };
       case 'ping':
         return {};
       case 'tools/list':

@@ -2,6 +2,7 @@
 // meanwhile, since its source may be of any kind, and `requestState` is the random name under which it waits.
 import { randomUUID } from 'node:crypto';
 import { deferred, type Deferred } from '../../../base/async.js';
+import { Deadline } from '../../../base/deadline.js';
 import { membersOf, objectOf, type RawMembers } from '../../../base/json/members.js';
 import type { RawJson } from '../../../base/json/raw-json.js';
 import type { JsonObject } from '../../../base/json/values.js';
@@ -12,9 +13,6 @@ import { isLineLevel, type LineLevel } from '../../../protocol/questions.js';
 import { isAnswerTo, type Question, type Respondent } from '../../core/conversation.js';
 import { askable, Channel } from './channel.js';
 import type { Reply } from './reply.js';
-
-/** A client that has left cannot be told from one whose user still thinks. */
-const AWAY_MS = 10 * 60_000;
 
 const topicOf = (message: RpcMessage): string => `${message.method} ${subjectOf(message)}`;
 const answersIn = ({ params }: RpcMessage): RawMembers =>
@@ -35,7 +33,7 @@ class RoundsChannel extends Channel implements Respondent {
   private asked = 0;
   private stop: (() => void) | undefined;
   /** Set while the client is away. */
-  private away: { readonly state: string; readonly timer: NodeJS.Timeout } | undefined;
+  private away: { readonly state: string; readonly timer: Deadline } | undefined;
   private ending: ((reply: Reply) => void) | undefined;
 
   constructor(
@@ -94,7 +92,7 @@ class RoundsChannel extends Channel implements Respondent {
   }
 
   private stopWaiting(): void {
-    clearTimeout(this.away?.timer);
+    this.away?.timer.clear();
     this.rounds.waiting.delete(this.away?.state);
     this.away = undefined;
   }
@@ -106,7 +104,8 @@ class RoundsChannel extends Channel implements Respondent {
       return this.reply.interrupt({ code: REFUSED, message });
     }
     const state = randomUUID();
-    this.away = { state, timer: setTimeout(() => this.giveUp(), AWAY_MS).unref() };
+    // A client that has left cannot be told from one whose user still thinks.
+    this.away = { state, timer: new Deadline(() => this.giveUp(), this.rounds.limits.mcpSessionIdleMs) };
     this.rounds.waiting.set(state, this);
     const requests = Array.from(this.open, ([key, { question }]) => {
       return [key, objectOf({ method: question.method, params: question.params })] as const;
@@ -122,7 +121,7 @@ export class Rounds {
   /** By `requestState`, which is good for one round. */
   readonly waiting: Map<unknown, RoundsChannel> = new Map();
 
-  constructor(private readonly limits: Limits) {}
+  constructor(readonly limits: Limits) {}
 
   get isFull(): boolean {
     return this.waiting.size >= this.limits.maxMcpSessions;

@@ -103,6 +103,17 @@ await t.test('a server that answers the probe with 500 is still reached', async 
   t.equal((await reaches('web', 'ready')).transport, 'http');
 });
 
+await t.test('a call follows a redirect within its server, and no other', async (t) => {
+  const elsewhere = await new MockHttp(t).up();
+  await serve({}, {}, ({ url }, response, message) => {
+    const location = url === '/mcp' && message?.params?.arguments?.to;
+    return location && response.writeHead(307, { location }).end();
+  });
+  t.equal(textOf(await member.call('web__echo', { to: '/mcp/' })), '{"to":"/mcp/"}');
+  t.match((await member.call('web__echo', { to: elsewhere.url })).error.message, /not followed/);
+  t.equal(elsewhere.requests.length, 0);
+});
+
 await t.test('each refusal has its own state and advice', async (t) => {
   const elsewhere = await new MockHttp(t).up();
   const headers = { Authorization: 'Bearer wrong-key' };

@@ -210,6 +210,13 @@ await t.test(
   },
 );
 
+await t.test("an idle server's instructions are known, without its secrets", async (t) => {
+  const program = new MockProgram(t, { instructions: 'Say sesame first.' });
+  const servers = { told: program.entry({ env: { KEY: 'sesame' } }) };
+  const { reaches } = await hubWithServers(t, servers, {}, { home: await afterFirstRun(t, servers) });
+  t.equal((await reaches('told', 'idle')).instructions, 'Say [hidden] first.');
+});
+
 await t.test(
   'only idleMs stops a server, and never in mid-call or while a resource is watched',
   async (t) => {

@@ -3,9 +3,16 @@ import { fileURLToPath } from 'node:url';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import t from 'tap';
+import { startBridge } from '../../../cli/mcp/bridge-client.js';
 import { fits } from '../../../support/fits.js';
 import { BIN } from '../../../support/hub.js';
-import { CLIENT_INFO, OFFICIAL_CLIENTS, officialClient, openSession } from '../../../support/mcp.js';
+import {
+  CLIENT_INFO,
+  INITIALIZE,
+  OFFICIAL_CLIENTS,
+  officialClient,
+  openSession,
+} from '../../../support/mcp.js';
 import { moduleSource, writeFiles } from '../../../support/modules.js';
 import { hubWithServers, textOf } from '../../../support/servers/hub-with-servers.js';
 import { sendJson } from '../../../support/servers/local-server.js';
@@ -70,6 +77,29 @@ for (const kind of [...OFFICIAL_CLIENTS.slice(1), 'the bridge', 'the bridge in 2
     t.match(JSON.stringify(await client.getPrompt({ name: PROMPT })), /Ada/);
   });
 }
+
+await t.test('an answer that a module cannot hold exactly counts as none', async (t) => {
+  const asked = await hub.member([]);
+  asked.send('execute_tool', { executionId: 'big', name: 'own', ...ASKING });
+  const { inputId } = (await asked.next('input_request')).data;
+  const result = `{"action":"accept","content":{"id":${BIG}}}`;
+  asked.socket.send(
+    `{"type":"input_response","data":{"executionId":"big","inputId":"${inputId}","result":${result}}}`,
+  );
+  fits(t, (await asked.next('tool_execution_completed')).data.result, {
+    action: 'cancel',
+    reason: /as text/,
+  });
+});
+
+await t.test('a bridge whose client has gone does not wait for an answer', async (t) => {
+  const bridge = await startBridge(t, hub.home, { era: 'stateless' });
+  bridge.send({ id: 1, method: 'initialize', params: { ...INITIALIZE, ...options } });
+  bridge.send({ id: 2, method: 'tools/call', params: { name: 'own' } });
+  bridge.process.stdin!.end();
+  await eventually(() => bridge.process.exitCode !== null);
+  await t.resolves(eventually(async () => (await member.request('get_status')).data.callsInFlight === 0));
+});
 
 await t.test(
   'over stdio, what does not name its call reaches nobody while two callers may be meant',

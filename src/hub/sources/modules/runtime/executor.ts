@@ -34,7 +34,16 @@ export class Executor {
   }
 
   answer(id: number, body: Buffer): void {
-    const { number, result } = parseExactly(body) as { number: number; result: object };
+    const { number } = JSON.parse(body.toString()) as { number: number };
+    let result: object;
+    try {
+      ({ result } = parseExactly(body) as { result: object });
+    } catch {
+      result = {
+        action: 'cancel',
+        reason: 'The answer had a number that JavaScript cannot hold. Ask for it as text.',
+      };
+    }
     this.running.get(id)?.answered(number, result);
   }
 
