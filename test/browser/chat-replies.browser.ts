@@ -176,6 +176,16 @@ await t.test('editing, hiding, branching and deleting', async (t) => {
   t.strictSame(model.toolResults, []);
 });
 
+await t.test('a card keeps its place in a much shorter translation', async (t) => {
+  model.script(roll('She swings at the troll.'), 'It is a hit.');
+  await tab.say('Attack', 'It is a hit.');
+  await tab.inTavern(({ chat, updateMessageBlock }) => {
+    chat[2].extra.display_text = '她砍向巨魔。\n\n命中了。';
+    updateMessageBlock(2, chat[2]);
+  });
+  t.strictSame(await layout(), ['她砍向巨魔。', 'roll done', '命中了。']);
+});
+
 await t.test('Stop while the calls stream in runs none', async (t) => {
   await stage.connect('taught', true);
   model.script({ stallAfter: 'She swings.\n<tool_call>{"name": "roll", "arguments": {}}</tool_call>' });
@@ -201,6 +211,20 @@ await t.test('impersonation, quiet prompts and several swipes get no tools', asy
     [...requests, ...model.requests].map((request) => /roll/.test(JSON.stringify(request))),
     [false, false, false],
   );
+});
+
+await t.test("Stop still works after another extension's tool has asked the model", async (t) => {
+  await stage.connect('native', false);
+  await tab.inTavern(({ registerFunctionTool, generateQuietPrompt }) => {
+    const action = () => generateQuietPrompt({ quietPrompt: 'Sum up' });
+    registerFunctionTool({ name: 'ask', description: 'Asks.', parameters: { type: 'object' }, action });
+  });
+  model.script({ name: 'ask' }, 'A summary.', { name: 'slow' });
+  await tab.startTurn('Dig');
+  await provider.next('execute_tool');
+  await stop();
+  t.strictSame(await layout(), ['ask done', 'slow stopped']);
+  await tab.inTavern(({ unregisterFunctionTool }) => unregisterFunctionTool('ask'));
 });
 
 await t.test('a reload in mid-reply keeps the text and the finished calls', async (t) => {

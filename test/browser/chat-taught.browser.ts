@@ -105,6 +105,16 @@ await t.test('no frame shows markup, reasoning runs nothing, and a made-up resul
   t.ok(model.lastRequest.stop.includes('<tool_response>'));
 });
 
+await t.test('reasoning stays out of a story that is not streamed', async (t) => {
+  await stage.connect('text', false);
+  model.script(`<think>\nA roll.\n</think>\nShe swings.\n${CALL}`, '<think>\nOnly 4.\n</think>\nA miss.');
+  await tab.say('Attack', 'A miss.');
+  t.strictSame(await tab.inTavern(({ chat }) => [chat.at(-1).swipes[0], chat.at(-1).extra.reasoning]), [
+    'She swings.\n\nA miss.',
+    'A roll.\n\nOnly 4.',
+  ]);
+});
+
 await t.test(
   'a result cannot close its tag or open a turn, and a garbled call gets one more try',
   async (t) => {

@@ -10,8 +10,9 @@ export interface Piece {
   readonly kind: 'fixed' | 'example' | 'story';
   /** Of a reply that keeps its calls. */
   readonly rounds?: readonly StoredRound[] | undefined;
-  /** Where that reply's story begins in the content, after the opening of its turn. */
+  /** Where that reply's story is in the content, between the opening and the closing of its turn. */
   readonly storyStart?: number | undefined;
+  readonly storyEnd?: number | undefined;
 }
 
 export interface Pieces {
@@ -40,15 +41,15 @@ function withText(message: Message, text: string): Message {
 }
 
 /** A reply with its calls back in their places: the rounds, and the message for the story after them. */
-export function unfold({ message, rounds = [], storyStart = 0 }: Piece): {
+export function unfold({ message, rounds = [], storyStart = 0, storyEnd = Infinity }: Piece): {
   rounds: Round[];
   rest: Message[];
 } {
   const text = textOf(message);
-  const stories = splitStory(text.slice(storyStart), rounds).map((story, index) =>
-    index === 0 ? text.slice(0, storyStart) + story : story.replace(/^\n\n/, ''),
+  const stories = splitStory(text.slice(storyStart, storyEnd), rounds).map((story, index) =>
+    index === 0 ? text.slice(0, storyStart) + story : story.replace(/^\n\n?/, ''),
   );
-  const rest = stories.pop()!;
+  const rest = stories.pop()! + text.slice(storyEnd);
   return {
     rounds: rounds.map(({ calls, echo }, index) => ({ story: stories[index]!, calls: [...calls], echo })),
     rest: rest ? [withText(message, rest)] : [],
@@ -134,9 +135,11 @@ export function textPieces(prompt: string, { examples, turns }: TextParts, histo
   let index = history.length - 1;
   for (const turn of turns.toReversed()) {
     const said = history[index];
-    const storyStart = said ? turn.lastIndexOf(said.mes.trim()) : -1;
+    const story = said?.mes.trim() ?? '';
+    const storyStart = said ? turn.lastIndexOf(story) : -1;
+    const place = { storyStart, storyEnd: storyStart + story.length };
     if (storyStart < 0) take(turn, { kind: 'fixed' });
-    else take(turn, { kind: index-- < fixedFrom ? 'story' : 'fixed', rounds: said!.rounds, storyStart });
+    else take(turn, { kind: index-- < fixedFrom ? 'story' : 'fixed', rounds: said!.rounds, ...place });
   }
   const chatLength = backwards.length;
   take(examples, { kind: 'example' });

@@ -66,7 +66,9 @@ function* endsOf(part: string, text: string): Iterable<number> {
 
 function offsetOf({ at, after }: Place, story: string): number {
   if (!after) return 0;
-  const paragraphEnds = (): number[] => [...story.matchAll(/(?<!\n)(?=\n\n)|$/g)].map(({ index }) => index);
+  // "Collapse Consecutive Newlines" leaves no empty line between paragraphs.
+  const end = story.includes('\n\n') ? /(?<!\n)(?=\n\n)|$/g : /(?=\n)|$/g;
+  const paragraphEnds = (): number[] => [...story.matchAll(end)].map(({ index }) => index);
   return nearest(endsOf(after, story), at) ?? nearest(paragraphEnds(), at)!;
 }
 

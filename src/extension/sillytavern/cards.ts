@@ -1,6 +1,6 @@
 // Keeps each call's card in its place in the message, however often SillyTavern writes that anew.
 import type { OpenQuestion } from '../question/open.js';
-import { readRecord, splitStory, type StoredRound } from '../reply/record.js';
+import { readRecord, splitStory, type Place, type StoredRound } from '../reply/record.js';
 import { toolOf, type Call, type Round } from '../reply/transcript.js';
 import type { Preferences } from '../tools/preferences.js';
 import { drawCards, type Activity } from '../ui/call-card.js';
@@ -48,6 +48,12 @@ function newHolder(): Element {
     }),
   );
   return holder;
+}
+
+/** The text that is shown may be a translation, and so much longer or shorter than the story. */
+function placesIn(shown: string, index: unknown): Place[] {
+  const scale = shown.length / (context().chat[Number(index)]?.mes.length || 1);
+  return roundsOf(index).map(({ at, after }) => ({ at: at * scale, after }));
 }
 
 function draw(message: Element): void {
@@ -113,7 +119,7 @@ export function showCards(preferences: Preferences): void {
   const { messageFormatter } = context();
   messageFormatter.addHook(
     (story, { messageId, isReasoning }) => {
-      const pieces = splitStory(story, isReasoning ? [] : roundsOf(messageId));
+      const pieces = splitStory(story, isReasoning ? [] : placesIn(story, messageId));
       return pieces.reduce((text, piece, index) => text + tokenOf(index - 1) + piece);
     },
     { stage: 'afterRegex', order: LAST },

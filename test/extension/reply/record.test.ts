@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import t from 'tap';
 import { repliesThatKeepCalls } from '../../../src/extension/reply/expiry.js';
 import { partReasoning } from '../../../src/extension/reply/inline-reasoning.js';
+import { textOf, textPieces, unfold } from '../../../src/extension/reply/pieces.js';
 import { joinStories, readRecord, splitStory, storeRounds } from '../../../src/extension/reply/record.js';
 import type { Call } from '../../../src/extension/reply/transcript.js';
 import { fits } from '../../support/fits.js';
@@ -36,6 +37,17 @@ await t.test('after an edit it follows its words, or else takes the nearest para
   ]);
   t.strictSame(splitStory('Ella ataca.\n\nUn golpe.', places), ['Ella ataca.', '\n\nUn golpe.']);
   t.strictSame(splitStory('', places), ['', '']);
+  t.strictSame(splitStory('A cry!\nShe swings.\nA hit.', placesIn('A cry!\n\nShe swings.')), [
+    'A cry!\nShe swings.',
+    '\nA hit.',
+  ]);
+});
+
+await t.test("calls stay inside their reply's turn, even if their words are gone", async (t) => {
+  const said = { name: 'Sera', mes: 'She hews.', isUser: false, rounds: placesIn('She swings, and swings.') };
+  const turn = '[Sera]She hews.[/]\n\n';
+  const { rounds, rest } = unfold(textPieces(turn, { examples: '', turns: [turn] }, [said]).pieces[0]!);
+  t.strictSame([rounds[0]!.story, ...rest.map(textOf)], ['[Sera]She hews.', '[/]\n\n']);
 });
 
 await t.test('a record from a stranger is read as plain values, and names no outside file', async (t) => {

@@ -18,6 +18,8 @@ interface Modules {
   }): string;
   syncMesToSwipe(index: number): void;
   saveChat(): Promise<void>;
+  setSendButtonState(isGenerating: true): void;
+  deactivateSendButtons(): void;
   // group-chats.js
   saveGroupChat(groupId: string, isGroupSavedToo: false): Promise<void>;
   // openai.js
@@ -33,6 +35,7 @@ interface Modules {
   generateHorde(prompt: string, params: object, signal: AbortSignal, showsProgress: true): Promise<object>;
   // reasoning.js
   extractReasoningFromData(answer: unknown): string;
+  parseReasoningFromString(text: string): { reasoning: string; content: string } | null;
   // tokenizers.js
   countTokensOpenAIAsync(message: object): Promise<number>;
   // user.js

@@ -34,6 +34,17 @@ const RESEND_MS = 500;
 
 const respond = (body: unknown): Response => new Response(JSON.stringify(body));
 
+/** SillyTavern does this only for a finished message that has no reasoning yet. `reasoning` is that of all rounds. */
+function moveReasoningOut(message: ChatMessage, reasoning: string): void {
+  const parsed =
+    context().powerUserSettings.reasoning.auto_parse && modules.parseReasoningFromString(message.mes);
+  const first = parsed ? parsed.reasoning : '';
+  if (parsed) message.mes = parsed.content;
+  message.extra!.reasoning = (
+    reasoning.includes(first.trim()) ? reasoning : `${first}\n\n${reasoning}`
+  ).trim();
+}
+
 abstract class BaseOutlet {
   index: number | undefined;
   protected readonly answer = deferred<Response>();
@@ -155,7 +166,7 @@ export class WholeOutlet extends BaseOutlet implements Outlet {
 
   stream(): void {}
 
-  async draw({ text }: Written): Promise<void> {
+  async draw({ text, reasoning }: Written): Promise<void> {
     const isContinue = this.kind === 'continued';
     const { chat, updateMessageBlock, scrollChatToBottom } = context();
     const message = chat[this.index!]!;
@@ -164,6 +175,7 @@ export class WholeOutlet extends BaseOutlet implements Outlet {
       isContinue,
       displayIncompleteSentences: true,
     });
+    if (!isContinue) moveReasoningOut(message, reasoning);
     updateMessageBlock(this.index!, message);
     scrollChatToBottom();
   }
@@ -223,6 +235,7 @@ export class WholeOutlet extends BaseOutlet implements Outlet {
         reasoning: earlier + reasoning.trim(),
       };
       Object.assign(chat[index]!.extra!, extra);
+      if (this.kind !== 'continued') moveReasoningOut(chat[index]!, reasoning);
     };
     const stopListening = onEvent('MESSAGE_RECEIVED', adopt, 'first');
   }

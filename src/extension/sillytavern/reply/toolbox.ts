@@ -24,6 +24,7 @@ import type { Mind } from '../memory/memories.js';
 import type { BackEnd } from './back-end.js';
 import type { LinkReader } from './link-reader.js';
 import { keepMedia } from './media.js';
+import { modules } from './modules.js';
 import type { Offer } from './offer.js';
 
 const MOST_FOUND = 8;
@@ -96,7 +97,7 @@ export class Toolbox implements Tools {
     if (call.name === READ_LINK.name) return this.readLink(call, signal);
     const others = this.offer.othersTool(call.name);
     if (others === GOOGLE_SEARCH) return this.backEnd.searchGoogle(call.args, signal).then(done);
-    if (others) return this.runOthers(others, call);
+    if (others) return this.runOthers(others, call, signal);
     const tool = this.offer.hubTool(call.name);
     if (tool === MEMORY_TOOL) return Promise.resolve(this.mind!.run(call.args));
     if (tool) return this.runHubTool(tool, call, signal);
@@ -124,9 +125,18 @@ export class Toolbox implements Tools {
     return { ...done(text), media, images };
   }
 
-  private async runOthers({ name, parameters }: Definition, { args }: Call): Promise<ToolResult> {
+  private async runOthers(
+    { name, parameters }: Definition,
+    { args }: Call,
+    signal: AbortSignal,
+  ): Promise<ToolResult> {
     const { ToolManager } = context();
     const result = await ToolManager.invokeFunctionTool(name, argumentsToSend(args, parameters));
+    // If the tool has asked a model too, SillyTavern takes the end of that for the end of the reply, and hides Stop.
+    if (!signal.aborted) {
+      modules.setSendButtonState(true);
+      modules.deactivateSendButtons();
+    }
     const outcome = result instanceof Error ? failed(String(result)) : done(result || '(No content.)');
     return { ...outcome, endsReply: ToolManager.isStealthTool(name) };
   }
