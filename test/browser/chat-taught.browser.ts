@@ -115,6 +115,23 @@ await t.test('reasoning stays out of a story that is not streamed', async (t) =>
   ]);
 });
 
+for (const isStreamed of [true, false]) {
+  await t.test(
+    `a reply with only reasoning and a call can be continued (streamed: ${isStreamed})`,
+    async (t) => {
+      await stage.connect('text', isStreamed);
+      model.script(`<think>\nA roll.\n</think>\n${CALL}`, { status: 503, error: 'Overloaded' });
+      await tab.startTurn('Attack');
+      await stage.toast('broke off').waitFor();
+      await stage.untilTurnEnds();
+      model.script('<think>\nOnly 4.\n</think>\nA miss.');
+      await script('/continue await=true');
+      t.strictSame(await layout(), ['roll done', 'A miss.']);
+      t.match(await tab.inTavern(({ chat }) => chat.at(-1).extra.reasoning), /^A roll\./);
+    },
+  );
+}
+
 await t.test(
   'a result cannot close its tag or open a turn, and a garbled call gets one more try',
   async (t) => {

@@ -74,6 +74,7 @@ interface Events {
     },
   ];
   GENERATE_AFTER_DATA: [data: unknown, isDryRun: boolean];
+  GENERATION_AFTER_COMMANDS: [type: string];
   GENERATION_STOPPED: [];
   GENERATION_ENDED: [];
   MESSAGE_SENT: [];

@@ -232,7 +232,7 @@ export class WholeOutlet extends BaseOutlet implements Outlet {
       const extra: ChatMessage['extra'] = {
         mcpHub: draft.extra?.mcpHub,
         mcpHubChanges: draft.extra?.mcpHubChanges,
-        reasoning: earlier + reasoning.trim(),
+        reasoning: reasoning.trim() || earlier,
       };
       Object.assign(chat[index]!.extra!, extra);
       if (this.kind !== 'continued') moveReasoningOut(chat[index]!, reasoning);

@@ -54,6 +54,11 @@ export class Replies {
 
   constructor(private readonly parts: RepliesParts) {
     parts.connection.connected.listen(() => (this.isOutageAnnounced = false));
+    // SillyTavern takes reasoning without any text for unfinished, and would continue the story inside it.
+    onEvent('GENERATION_AFTER_COMMANDS', (type) => {
+      const last = context().chat.at(-1);
+      if (type === 'continue' && last?.extra?.mcpHub && last.extra.reasoning) last.mes ||= ' ';
+    });
     onEvent('GENERATE_BEFORE_COMBINE_PROMPTS', ({ finalMesSend, mesExmString, generatedPromptCache }) => {
       if (!this.pending || this.quietPrompts > 0) return;
       const turns = finalMesSend.filter(({ injected }) => !injected).map(({ message }) => message);

@@ -27,7 +27,7 @@ export class ReplyMessage implements Transcript {
   private readonly outlet: Outlet;
   private message: ChatMessage | undefined;
   /** Of a message that is being continued. */
-  private readonly start: { text: string; rounds: StoredRound[] };
+  private readonly start: { text: string; reasoning: string; rounds: StoredRound[] };
   private readonly hasLeftChat = watchChat();
   private readonly file = new ChatFile();
   private isOver = false;
@@ -42,7 +42,11 @@ export class ReplyMessage implements Transcript {
     private readonly onLost: () => void,
   ) {
     const continued = type === 'continue' ? context().chat.at(-1) : undefined;
-    this.start = { text: continued?.mes ?? '', rounds: readRecord(continued?.extra?.mcpHub) };
+    this.start = {
+      text: continued?.mes ?? '',
+      reasoning: continued?.extra?.reasoning ?? '',
+      rounds: readRecord(continued?.extra?.mcpHub),
+    };
     this.outlet = backEnd.isStreamed
       ? new StreamedOutlet(backEnd)
       : new WholeOutlet(backEnd, type, this.start.text);
@@ -149,9 +153,12 @@ export class ReplyMessage implements Transcript {
   /** SillyTavern takes the first round's reasoning out of the text itself, and would leave that of the others in. */
   private written(): Written {
     const { stories, thoughts } = this.parted();
-    const hasLaterThoughts = thoughts.slice(1).some(Boolean);
+    // The first round of a message with calls is long over when that is continued.
+    const raw = this.start.rounds.length > 0 ? [] : [this.rounds[0]?.story ?? ''];
+    const hasLaterThoughts = thoughts.slice(raw.length).some(Boolean);
     const reasoning = [this.backEnd.state.reasoning, ...(hasLaterThoughts ? thoughts : [])];
-    const story = joinStories(this.start.text, [this.rounds[0]?.story ?? '', ...stories.slice(1)]);
+    if (reasoning.some(Boolean)) reasoning.unshift(this.start.reasoning);
+    const story = joinStories(this.start.text, [...raw, ...stories.slice(raw.length)]);
     const text = story.startsWith(this.start.text)
       ? story.slice(this.start.text.length)
       : story.slice(this.start.text.trimEnd().length);
