@@ -1,14 +1,32 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import type { RawJson } from '../base/json/raw-json.js';
 import { readJson } from '../base/json/read.js';
+import { isObject, parseJson } from '../base/json/values.js';
 import { escapeToOneLine } from '../base/text/escape-controls.js';
+import { readText, writePrivateFile } from '../home/private-file.js';
 import { ClientError, type CallOptions as HubCallOptions, type HubClient } from '../protocol/hub-client.js';
-import { argumentsFromWords } from './call-arguments.js';
 import { askOnTerminal } from './ask.js';
-import { CommandError } from './command-error.js';
+import { argumentsFromWords } from './call-arguments.js';
+import { CommandError, EXIT_USAGE } from './command-error.js';
 import { withHub } from './connect.js';
 import type { ClientOptions } from './options.js';
 import { print, printJson } from './output.js';
-import { readState, saveState } from './state-file.js';
+
+/** The state as JSON text. A file that is missing or empty is a fresh start. */
+function readState(path: string): string {
+  if (!existsSync(dirname(path))) {
+    throw new CommandError(`There is no folder ${dirname(path)} for the state. Create it.`, EXIT_USAGE);
+  }
+  const text = readText(path)?.trim() || '{}';
+  if (isObject(parseJson(text))) return text;
+  const remedy = 'Correct it, or name a new file to start afresh.';
+  throw new CommandError(`${path} does not hold a state, which is one JSON object. ${remedy}`, EXIT_USAGE);
+}
+
+function saveState(path: string, state: RawJson): void {
+  writePrivateFile(path, `${state.text()}\n`);
+}
 
 export interface CallOptions extends ClientOptions {
   readonly timeout?: number;

@@ -1,5 +1,5 @@
 // Every command's name, options and help. Each one's code is loaded only when it runs, to keep starts quick.
-import { Command, type ParseOptionsResult } from 'commander';
+import { Command, type Option, type ParseOptionsResult } from 'commander';
 import { VERSION } from '../base/package.js';
 import type { CallOptions } from './call.js';
 import type { StartOptions } from './embedded/start.js';
@@ -14,7 +14,29 @@ import {
 } from './options.js';
 import { addServerCommands } from './server/commands.js';
 import type { TokenOptions } from './token.js';
-import { commandFirst } from './word-order.js';
+
+const optionsFrom = (command: Command): Option[] => [
+  ...command.options,
+  ...command.commands.flatMap(optionsFrom),
+];
+
+/** Turns `--home x server list` into `server list --home x`. Options with no command ask for the help. */
+function commandFirst(parent: Command, words: readonly string[]): string[] {
+  if (parent.commands.length === 0) return [...words];
+  const options = parent.commands.flatMap(optionsFrom);
+  let at = 0;
+  while (words[at]?.startsWith('-')) {
+    const [flag, value] = words[at]!.split('=');
+    const option = options.find(({ long, short }) => flag === long || flag === short);
+    if (!option) return [...words];
+    at += option.required && value === undefined ? 2 : 1;
+  }
+  const name = words[at];
+  if (name === undefined) return [];
+  const rest = words.toSpliced(at, 1);
+  const command = parent.commands.find((candidate) => candidate.name() === name);
+  return [name, ...(command ? commandFirst(command, rest) : rest)];
+}
 
 /** Commander takes an option only after the command that has it. */
 class Program extends Command {
@@ -47,7 +69,7 @@ export function createProgram(): Command {
   ).action(async (options: ClientOptions) => (await import('./status.js')).status(options));
 
   withClientOptions(add('tools', 'list the tools', ['tools', 'tools --json'])).action(
-    async (options: ClientOptions) => (await import('./tools.js')).tools(options),
+    async (options: ClientOptions) => (await import('./status.js')).tools(options),
   );
 
   const callExamples = ['call roll_dice notation=2d6+3', `call roll_dice '{"notation": "4d6kh3"}'`];
@@ -69,7 +91,7 @@ export function createProgram(): Command {
     .action(async (options: TokenOptions) => (await import('./token.js')).token(options));
 
   withClientOptions(add('pair', 'print a new pairing code for SillyTavern', ['pair'])).action(
-    async (options: ClientOptions) => (await import('./pair.js')).pair(options),
+    async (options: ClientOptions) => (await import('./token.js')).pair(options),
   );
 
   addServerCommands(program);

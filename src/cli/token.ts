@@ -1,9 +1,10 @@
 import { locateHome, prepareHome } from '../home/home.js';
 import { readToken, tokenFromVariable, writeNewToken } from '../home/token.js';
+import { HOW_TO_PAIR } from '../protocol/messages.js';
 import { CommandError, EXIT_USAGE } from './command-error.js';
-import { HubRefused, ifHubRuns } from './connect.js';
-import type { HomeOptions } from './options.js';
-import { print } from './output.js';
+import { HubRefused, ifHubRuns, withHub } from './connect.js';
+import type { HomeOptions, ClientOptions } from './options.js';
+import { print, printJson } from './output.js';
 
 export interface TokenOptions extends HomeOptions {
   readonly rotate?: boolean;
@@ -36,4 +37,11 @@ export async function token(options: TokenOptions): Promise<void> {
   }
   await checkToken(options);
   print(current);
+}
+
+export async function pair(options: ClientOptions): Promise<void> {
+  const { code } = await withHub(options, (client) => client.request('create_pairing_code', {}));
+  if (options.json) return printJson({ code });
+  print(code);
+  console.error(HOW_TO_PAIR);
 }
