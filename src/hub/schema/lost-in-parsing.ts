@@ -4,8 +4,10 @@ import type { ValidateFunction } from 'ajv';
 import type { RawJson } from '../../base/json/raw-json.js';
 import { Scanner } from '../../base/json/scan.js';
 import { describeErrors } from './describe-errors.js';
-import { bytesOf, compare, decimalOf, MAX_ALIKE, numbersInText } from './written-numbers.js';
+import { bytesOf, compare, decimalOf, MAX_ALIKE, numbersInText, type Decimal } from './written-numbers.js';
 
+/** An `enum` of numbers alone that starts with a long one, such as ids that differ only in their last digits. */
+const ID_LIST = /("enum"\s*:\s*\[\s*\d{16}[\d,\s]*\])/;
 const REPEATED_KEY = 'an object in them has the same key twice';
 const TOO_LONG = 'is too large, or has too many digits, to be checked exactly';
 
@@ -25,13 +27,31 @@ function neighbourOf(value: number, side: number): number {
   return number[0]!;
 }
 
+/** The schema's numbers, keyed by what they round to. In each list, to equal one is as good as to equal all. */
+function boundsIn(schemaText: string): Map<number, Decimal[][]> {
+  const bounds = new Map<number, Decimal[][]>();
+  const add = (rounded: number, choices: Decimal[]): unknown =>
+    bounds.get(rounded)?.push(choices) ?? bounds.set(rounded, [choices]);
+  const parts = schemaText.split(ID_LIST);
+  for (const list of parts.filter((_, index) => index % 2 === 1))
+    for (const [rounded, alike] of numbersInText(list)) add(rounded, alike);
+  for (const [rounded, alike] of numbersInText(parts.filter((_, index) => index % 2 === 0).join()))
+    for (const bound of alike) add(rounded, [bound]);
+  return bounds;
+}
+
+function sidesOf(exact: Decimal, choices: Decimal[]): number[] {
+  const sides = choices.map((choice) => compare(exact, choice));
+  return sides.includes(0) ? [0] : sides;
+}
+
 /**
  * For a number that rounding could have brought into line with some rule, the returned function gives another to
  * check as well: one on the same side of every number in the schema, or NaN if there is none.
  */
 function standInsFor(schemaText: string): (written: string) => number | undefined {
   const wantsWholeNumbers = /"(integer|multipleOf)"/.test(schemaText);
-  const bounds = numbersInText(schemaText);
+  const bounds = boundsIn(schemaText);
   return (written) => {
     const rounded = Number(written);
     if (!Number.isFinite(rounded)) return NaN;
@@ -40,8 +60,9 @@ function standInsFor(schemaText: string): (written: string) => number | undefine
     const looksWhole = wantsWholeNumbers && Number.isInteger(rounded);
     if (met.length === 0 && !looksWhole) return undefined;
     const exact = decimalOf(written);
-    const [side, ...otherSides] = new Set(met.map((bound) => compare(exact, bound)));
-    if ((looksWhole && exact.power < 0) || otherSides.length > 0 || met.length > MAX_ALIKE) return NaN;
+    if ((looksWhole && exact.power < 0) || met.length > MAX_ALIKE) return NaN;
+    const [side, ...otherSides] = new Set(met.flatMap((choices) => sidesOf(exact, choices)));
+    if (otherSides.length > 0) return NaN;
     if (!side) return undefined;
     const neighbour = neighbourOf(rounded, side);
     return bounds.has(neighbour) ? NaN : neighbour;

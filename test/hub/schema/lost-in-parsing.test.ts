@@ -25,6 +25,8 @@ await t.test('a number is refused where rounding could have let it pass', async 
     ['{"const":9007199254740992}', '9007199254740993'],
     ['{"enum":[[0.5]]}', '[0.50000000000000000001]'],
     ['{"not":{"exclusiveMaximum":5}}', '4.99999999999999999999'],
+    ['{"enum":[1234567890123456789,1234567890123456791]}', '1234567890123456790'],
+    ['{"prefixItems":[{"enum":[9007199254740992]},{"enum":[9007199254740993]}]}', '[9007199254740993]'],
     ['{"multipleOf":2}', '9007199254740993'],
     ['{"multipleOf":2}', '4.00000000000000000001'],
   ] as const) {
@@ -44,6 +46,7 @@ await t.test('and passes where it could not', async (t) => {
     ['{"type":"integer","examples":[1234567890123456789]}', '1234567890123456790'],
     ['{"oneOf":[{"type":"string"},{"maximum":18446744073709551615}]}', '18446744073709551614'],
     ['{"minimum":0,"default":0.1}', '0.10000000000000001'],
+    ['{"enum":[1234567890123456789,1234567890123456790]}', '1234567890123456790'],
     ['{"multipleOf":10}', '1e20'],
     ['{"multipleOf":1000,"maximum":9223372036854775807}', '9223372036854775000'],
     ['{"prefixItems":[{"type":"integer"},{"multipleOf":2}]}', '[1234567890123456789, 4]'],
@@ -103,6 +106,17 @@ await t.test('arguments are refused exactly when an object repeats a key', async
 await onEachEngine(
   {},
   {
+    async 'an id at the edge of int64 reaches a provider as it was written'(t, hub) {
+      const [provider, caller] = [await hub.guest([]), await hub.guest([])];
+      const schema = '{"properties":{"id":{"type":"integer","maximum":9223372036854775807}}}';
+      provider.socket.send(`{"type":"register_tool","data":{"name":"get","schema":${schema}}}`);
+      await provider.next('tool_registered');
+      caller.socket.send(
+        '{"type":"execute_tool","data":{"executionId":"a","name":"get","args":{"id":9223372036854775806}}}',
+      );
+      t.match((await provider.next('execute_tool')).text, /"id":9223372036854775806\b/);
+    },
+
     async 'through neither door, and from neither checker, does a tool get what was not checked'(t, hub) {
       const [peer, client] = [await hub.member([]), await openSession(t, hub)];
       const properties = { v: { enum: ['read'] }, n: { type: 'integer' } };
