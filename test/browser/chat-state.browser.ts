@@ -108,7 +108,7 @@ await t.test('hiding, deleting, moving, branching, importing and reloading', asy
 
   await converse('Go on', hit(30));
   for (const command of ['/cut 1', '/del']) await script(command);
-  await page.click('.mes[mesid="1"]');
+  await page.click('.mes[mesid="1"] .del_checkbox');
   await page.click('#dialogue_del_mes_ok');
   await eventually(async () => (await stage.messages()).length === 1);
   await eventually(async () => (await hpField.inputValue()) === '94/100');
