@@ -9,8 +9,7 @@ const OPEN_ARRAY = 0x5b;
 const CLOSE_ARRAY = 0x5d;
 const COLON = 0x3a;
 
-export const bytesOf = ({ source }: RawJson): Buffer =>
-  typeof source === 'string' ? Buffer.from(source) : source;
+const bytesOf = ({ source }: RawJson): Buffer => (typeof source === 'string' ? Buffer.from(source) : source);
 
 /** Empty for anything but an object. */
 export function membersOf(json: RawJson | undefined): RawMembers {

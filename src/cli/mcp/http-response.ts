@@ -96,7 +96,11 @@ export class ResponseReader {
       return start + length;
     }
     [this.remaining, this.next] = isChunked ? [0, 'chunk size'] : [length, 'end'];
-    this.body = new Readable({ read: () => void (this.hasEnded || this.socket.resume()) });
+    this.body = new Readable({
+      read: () => {
+        if (!this.hasEnded) this.socket.resume();
+      },
+    });
     // Whoever reads the body still gets the error.
     this.body.on('error', () => {}).on('close', () => this.hasEnded || this.socket.destroy());
     this.listener.began({ status, headers, body: this.body });

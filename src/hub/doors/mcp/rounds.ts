@@ -130,7 +130,10 @@ export class Rounds {
   /** Undefined if the request goes on with earlier work, and so needs nothing more. */
   channelFor(reply: Reply, message: RpcMessage): Channel | undefined {
     const { params, meta } = message;
-    if (params.requestState !== undefined) return void this.resume(reply, message);
+    if (params.requestState !== undefined) {
+      this.resume(reply, message);
+      return undefined;
+    }
     const capabilities = askable(meta[CAPABILITIES_KEY]);
     return capabilities || logLevelOf(message)
       ? new RoundsChannel(reply, message, capabilities ?? {}, this)

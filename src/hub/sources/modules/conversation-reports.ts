@@ -6,7 +6,11 @@ import { readJson } from '../../../base/json/read.js';
 import { ELICITATION } from '../../../protocol/questions.js';
 import type { Conversation, LogLine } from '../../core/conversation.js';
 
-type Fields = LogLine & { readonly number: number; readonly params?: RawJson };
+type Fields = Pick<LogLine, 'level'> & {
+  readonly number: number;
+  readonly params?: RawJson;
+  readonly data?: RawJson;
+};
 
 const fieldsOf = (body: Buffer): Fields =>
   (readJson(body, { keys: ['params', 'data'] }) as { value: Fields }).value;

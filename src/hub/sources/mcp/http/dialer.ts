@@ -73,7 +73,7 @@ export class Dialer {
   }
 
   /** A request within the session. It follows a redirect as the SDK does: only to the same server. */
-  async request(init: RequestInit & { headers: Record<string, string> }): Promise<Response> {
+  async request(init: Omit<RequestInit, 'headers'> & { headers: Record<string, string> }): Promise<Response> {
     const { transport } = this;
     const id = transport instanceof StreamableTransport ? transport.sessionId : undefined;
     const version = this.session?.version;

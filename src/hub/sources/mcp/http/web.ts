@@ -90,7 +90,9 @@ export function intercept(
       if (text) controller.enqueue(Buffer.from(text));
       text = '';
     },
-    flush: () => void (events || isTaken(text)),
+    flush() {
+      if (!events) isTaken(text);
+    },
   });
   return new Response(response.body.pipeThrough(reader), response);
 }
