@@ -9,7 +9,8 @@ const OPEN_ARRAY = 0x5b;
 const CLOSE_ARRAY = 0x5d;
 const COLON = 0x3a;
 
-const bytesOf = ({ source }: RawJson): Buffer => (typeof source === 'string' ? Buffer.from(source) : source);
+export const bytesOf = ({ source }: RawJson): Buffer =>
+  typeof source === 'string' ? Buffer.from(source) : source;
 
 /** Empty for anything but an object. */
 export function membersOf(json: RawJson | undefined): RawMembers {

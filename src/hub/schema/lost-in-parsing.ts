@@ -1,10 +1,11 @@
 // A tool gets its arguments as they were written, while the check reads them as JavaScript parses them. That
 // keeps only the last of two equal keys, and rounds long numbers. Here both are kept from slipping through.
 import type { ValidateFunction } from 'ajv';
+import { bytesOf } from '../../base/json/members.js';
 import type { RawJson } from '../../base/json/raw-json.js';
 import { Scanner } from '../../base/json/scan.js';
 import { describeErrors } from './describe-errors.js';
-import { bytesOf, compare, decimalOf, MAX_ALIKE, numbersInText, type Decimal } from './written-numbers.js';
+import { compare, decimalOf, MAX_ALIKE, numbersInText, type Decimal } from './written-numbers.js';
 
 /** An `enum` of numbers alone that starts with a long one, such as ids that differ only in their last digits. */
 const ID_LIST = /("enum"\s*:\s*\[\s*\d{16}[\d,\s]*\])/;

@@ -1,4 +1,5 @@
 // Numbers as they were written, before JavaScript rounds them.
+import { bytesOf } from '../../base/json/members.js';
 import type { RawJson } from '../../base/json/raw-json.js';
 import { Scanner } from '../../base/json/scan.js';
 
@@ -56,9 +57,6 @@ export function numbersInText(text: string): WrittenNumbers {
   for (const [written] of text.matchAll(NUMBER)) note(numbers, written);
   return numbers;
 }
-
-export const bytesOf = ({ source }: RawJson): Buffer =>
-  typeof source === 'string' ? Buffer.from(source) : source;
 
 const scanned = new WeakMap<RawJson, WrittenNumbers>();
 
