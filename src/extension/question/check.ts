@@ -32,6 +32,10 @@ export function firstEntry({ kind, format, choices, default: preset }: FormField
   return format === 'date-time' ? asLocalTime(text) : text;
 }
 
+/** The hub fills in the default of a field that is left out, so one that has a default is always sent. */
+export const mayBeLeftOut = (field: FormField): boolean =>
+  !field.isRequired && firstEntry(field).length === 0;
+
 /** `Date` takes the 30th of February for a day in March. */
 const isDate = (text: string): boolean => DATE.test(text) && new Date(text).toJSON()?.startsWith(text);
 
@@ -60,20 +64,19 @@ function checkText({ format, min, max }: FormField, value: string): Checked {
   return length > max ? { problem: t('Use at most {max} characters.', { max }) } : { value };
 }
 
-function checkPicked({ kind, choices, isRequired, min, max }: FormField, picked: readonly number[]): Checked {
+function checkPicked({ kind, choices, min, max }: FormField, picked: readonly number[]): Checked {
   const values = choices.filter((_, at) => picked.includes(at)).map(({ value }) => value);
-  if (kind === 'one')
-    return isRequired && values.length === 0 ? { problem: t('Pick one.') } : { value: values[0] };
-  // To leave it out would bring back the default that the user has just unticked.
-  if (values.length === 0 && !isRequired) return min > 0 ? {} : { value: [] };
+  if (kind === 'one') return values.length === 0 ? { problem: t('Pick one.') } : { value: values[0] };
   if (values.length < min) return { problem: t('Pick at least {min}.', { min }) };
   return values.length > max ? { problem: t('Pick at most {max}.', { max }) } : { value: values };
 }
 
-/** An optional field that is empty has neither a value nor a problem. */
+/** A field that is left out has neither a value nor a problem. */
 export function checkEntry(field: FormField, entry: Entry): Checked {
+  const isEmpty = typeof entry === 'string' ? !entry.trim() : entry.length === 0;
+  if (isEmpty && mayBeLeftOut(field)) return {};
   if (typeof entry !== 'string') return checkPicked(field, entry);
-  if (!entry.trim()) return field.isRequired ? { problem: t('Fill this in.') } : {};
+  if (isEmpty && field.isRequired) return { problem: t('Fill this in.') };
   if (field.kind !== 'text') return checkNumber(field, entry.trim());
   return checkText(field, field.format ? entry.trim() : entry);
 }

@@ -152,6 +152,12 @@ export function followCalls(rounds: readonly Round[]): () => void {
   };
 }
 
+/** A streamed reply that has no story yet stays empty, so the page shows no change that would draw its cards. */
+export function showCallsOf(index: number): void {
+  const message = document.querySelector(`#chat .mes[mesid="${index}"]`);
+  if (message && !liveMessages.has(message)) draw(message);
+}
+
 function changeActivity(callId: string, change: (activity: Activity) => unknown): void {
   if (!activities.has(callId)) activities.set(callId, { progress: '', questions: new Set() });
   change(activities.get(callId)!);

@@ -3,7 +3,7 @@ import { useSignal } from '@preact/signals';
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { t } from '../i18n/translate.js';
-import { checkEntry, contentOf, type Entry } from '../question/check.js';
+import { checkEntry, contentOf, mayBeLeftOut, type Entry } from '../question/check.js';
 import type { OpenQuestion } from '../question/open.js';
 import type { FormField } from '../question/read.js';
 import { Button, Hint } from './controls.js';
@@ -33,7 +33,8 @@ function Choices({ field, entry, onEnter, isFinal }: FieldProps): VNode[] {
   const picked = entry as readonly number[];
   const toggled = (at: number): number[] =>
     picked.includes(at) ? picked.filter((other) => other !== at) : [...picked, at];
-  const alone = (at: number): number[] => (picked.includes(at) && !field.isRequired && !isFinal ? [] : [at]);
+  const alone = (at: number): number[] =>
+    picked.includes(at) && mayBeLeftOut(field) && !isFinal ? [] : [at];
   return field.choices.map(({ title }, at) =>
     field.kind === 'one' ? (
       <Button aria-pressed={picked.includes(at)} onClick={(click) => onEnter(alone(at), click)}>

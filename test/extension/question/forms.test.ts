@@ -37,6 +37,14 @@ await t.test('an untouched form answers with its defaults, and leaves the rest o
   );
 });
 
+await t.test('a default that the user has cleared does not come back', async (t) => {
+  const cleared = (it: object, entry: Entry) => contentOf(formOf({ it }).fields, [entry]);
+  t.strictSame(cleared({ type: 'string', default: 'a' }, ''), { it: '' });
+  t.strictSame(cleared({ type: 'array', items: { enum: ['a'] }, default: ['a'] }, []), { it: [] });
+  t.equal(cleared({ type: 'number', default: 1 }, ''), undefined);
+  t.strictSame(cleared({ type: 'number', default: null }, ''), {});
+});
+
 await t.test('checks', async (t) => {
   const many = { type: 'array', items: { enum: ['a', 'b', 'c'] }, minItems: 1, maxItems: 2 };
   const cases: [object, Entry, unknown, ...Entry[]][] = [

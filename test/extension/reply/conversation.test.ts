@@ -253,7 +253,7 @@ await t.test(
 
       const used = await first({
         candidates: six,
-        recent: six.map(({ name }) => name).filter((name) => /1$/.test(name)),
+        recent: six.map(({ name }) => name).filter((name) => name.endsWith('1')),
       });
       t.match(used.text, /The server "a" says/);
       t.ok(used.spent <= 2000);

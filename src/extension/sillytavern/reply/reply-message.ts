@@ -12,6 +12,7 @@ import {
 } from '../../reply/record.js';
 import type { ReadOptions } from '../../reply/text/read.js';
 import type { Round } from '../../reply/transcript.js';
+import { showCallsOf } from '../cards.js';
 import { context, type ChatMessage } from '../context.js';
 import { watchChat } from '../open-chat.js';
 import type { BackEnd } from './back-end.js';
@@ -103,6 +104,7 @@ export class ReplyMessage implements Transcript {
     if (this.isOver || this.isLost) return;
     await this.outlet.draw(this.written());
     if (this.isOver || this.isLost) return;
+    showCallsOf(this.outlet.index!);
     modules.syncMesToSwipe(this.outlet.index!);
     this.save();
   }
