@@ -87,6 +87,8 @@ export class Books {
   private async save(change: (byCard: BooksByCard) => BooksByCard): Promise<boolean> {
     try {
       await this.file.update(({ characters }) => ({ characters: change(characters) }));
+      // Now, so that the next message need not wait for the file.
+      this.file.catchUp().catch(console.error);
       return true;
     } catch {
       tellOfFailure();
