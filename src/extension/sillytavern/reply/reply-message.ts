@@ -98,6 +98,7 @@ export class ReplyMessage implements Transcript {
     if (this.isLost) return this.abandon(error);
     if (error === undefined) this.outlet.finish(this.written());
     else await this.outlet.breakOff(this.written(), error);
+    if (this.isShown) showCallsOf(this.outlet.index!);
   }
 
   private async showCalls(): Promise<void> {
