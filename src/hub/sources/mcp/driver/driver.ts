@@ -3,6 +3,7 @@ import { messageOf } from '../../../../base/errors.js';
 import { isObject, type JsonObject } from '../../../../base/json/values.js';
 import { CAPABILITIES_KEY, LOG_LEVEL_KEY } from '../../../../mcp/eras.js';
 import { HubError, type Failure } from '../../../../protocol/errors.js';
+import { ChurnMap } from '../../../core/churn-map.js';
 import { errorText, idNumber, progressOf, type Answerer } from '../answers.js';
 import type { ServerSession } from '../session.js';
 import { Callbacks } from './callbacks.js';
@@ -31,8 +32,8 @@ const failed = (message: string): Failure => ({ code: 'TOOL_EXECUTION_FAILED', m
 
 export class Driver {
   private nextId = FIRST_ID;
-  private readonly sent = new Map<number, Sent>();
-  private readonly flights = new Map<object, Running>();
+  private sent = new ChurnMap<number, Sent>();
+  private flights = new ChurnMap<object, Running>();
   private readonly callbacks: Callbacks;
   private session: ServerSession | undefined;
   /** The members of a 2026-era `_meta` that are the same for all callers. Undefined in the 2025 era. */
@@ -42,7 +43,7 @@ export class Driver {
     private readonly server: Answerer,
     private readonly wire: Wire,
   ) {
-    this.callbacks = new Callbacks(server, wire, () => [...this.flights.values()]);
+    this.callbacks = new Callbacks(server, wire, () => this.flights.values());
   }
 
   get hasSentAny(): boolean {
@@ -54,7 +55,7 @@ export class Driver {
   }
 
   hasArgumentsOver(bytes: number): boolean {
-    return [...this.flights.values()].some(({ errand }) => (errand.args?.size ?? 0) > bytes);
+    return this.flights.values().some(({ errand }) => (errand.args?.size ?? 0) > bytes);
   }
 
   connected(session: ServerSession): void {
@@ -97,13 +98,13 @@ export class Driver {
     const token = idNumber(fields.progressToken);
     const flight =
       this.sent.get(token)?.flight ??
-      [...this.flights.values()].find(({ progressToken }) => progressToken === token);
+      this.flights.values().find(({ progressToken }) => progressToken === token);
     flight?.errand.progress?.(progressOf(this.server, fields));
     return true;
   }
 
   isAwaited(id: number): boolean {
-    return this.sent.has(id);
+    return this.sent.get(id) !== undefined;
   }
 
   /** Ends the errand that a request is for. False if `id` is not an unanswered request's. */
@@ -124,9 +125,9 @@ export class Driver {
   }
 
   failAll(failure: Failure): void {
-    const flights = [...this.flights.values()];
-    this.sent.clear();
-    this.flights.clear();
+    const flights = this.flights.values();
+    this.sent = new ChurnMap();
+    this.flights = new ChurnMap();
     for (const { errand } of flights) errand.fail(failure);
   }
 
