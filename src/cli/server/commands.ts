@@ -1,6 +1,14 @@
 // The names, options and help of `server …` and `doctor`. Each one's code is loaded only when it runs.
 import type { Command } from 'commander';
-import { parseTimeout, subcommand, withClientOptions, withHomeOption, withJsonOption, type ClientOptions, type LocalOptions } from '../options.js';
+import {
+  parseTimeout,
+  subcommand,
+  withClientOptions,
+  withHomeOption,
+  withJsonOption,
+  type ClientOptions,
+  type LocalOptions,
+} from '../options.js';
 import type { AddOptions } from './entry-from-words.js';
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];

@@ -1,4 +1,3 @@
-import { isObject, parseJson } from '../../base/json/values.js';
 import { repairArguments } from './repair-arguments.js';
 import { ExactJson } from './exact-json.js';
 
@@ -17,6 +16,3 @@ export function argumentsToSend(given: unknown, schema: unknown): string {
   }
   return json.stringify(repairArguments(parsed, schema, json), 2);
 }
-
-/** Providers refuse a whole prompt whose history has a call with anything but an object. */
-export const storableArguments = (text: string): string => (isObject(parseJson(text)) ? text : '{}');

@@ -12,7 +12,7 @@ export const mostTokens = (text: string): number =>
   /[\u0080-\uffff]/.test(text) ? encoder.encode(text).length : text.length;
 
 /** Never half an emoji, for which some providers refuse a request. */
-export const startOf = (text: string, length: number): string =>
+const startOf = (text: string, length: number): string =>
   text.slice(0, length).replace(/[\ud800-\udbff]$/, '');
 
 export function startInBytes(text: string, bytes: number): string {

@@ -59,7 +59,7 @@ export interface ReplyParts {
 /** `out of rounds` and `silent` are for the user to hear of. */
 export type Ending = 'answered' | 'stopped' | 'out of rounds' | 'silent';
 
-export const NOT_RUN = 'The reply was stopped before this call ran.';
+const NOT_RUN = 'The reply was stopped before this call ran.';
 const UNREADABLE = 'That call could not be read, so nothing ran. Write it again, as one JSON object.';
 const NO_MORE_CALLS = 'No more tools can be called in this reply. Answer with what you have.';
 const ANSWER_NOW = 'Now write your reply, without calling a tool.';

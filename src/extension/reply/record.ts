@@ -19,11 +19,6 @@ export interface StoredRound extends Place {
   readonly echo?: Echo | undefined;
 }
 
-export interface CallRecord {
-  readonly version: number;
-  readonly rounds: readonly StoredRound[];
-}
-
 /** The story of some rounds, after `start`, which is the text of a message that is being continued. */
 export function joinStories(start: string, stories: readonly string[]): string {
   const [first = '', ...later] = stories;

@@ -37,7 +37,7 @@ export interface SelectionParts {
   readonly contextTokens: number;
   /** What definitions may take without pushing out the user's message. Exact only if less than `wanted`. */
   room(wanted: number): Promise<number>;
-  describe(definitions: readonly Definition[], instructions?: string): string;
+  readonly describe: (definitions: readonly Definition[], instructions?: string) => string;
   readonly count: CountTokens;
 }
 

@@ -11,11 +11,6 @@ function checked(response: Response): Response {
   return response;
 }
 
-export async function upload(kind: 'files' | 'images', fields: object): Promise<Response> {
-  const request = { method: 'POST', headers: context().getRequestHeaders(), body: JSON.stringify(fields) };
-  return checked(await fetch(`/api/${kind}/upload`, request));
-}
-
 /** Undefined if there is no such file. */
 async function readText(name: string): Promise<string | undefined> {
   const response = await fetch(urlOf(name), { cache: 'no-store' });
@@ -28,14 +23,15 @@ async function writeText(name: string, text: string): Promise<void> {
     reader.onloadend = resolve;
     reader.readAsDataURL(new Blob([text]));
   });
-  await upload('files', { name, data: (reader.result as string).split(',')[1] });
+  const body = JSON.stringify({ name, data: (reader.result as string).split(',')[1] });
+  checked(await fetch('/api/files/upload', { method: 'POST', headers: context().getRequestHeaders(), body }));
 }
 
 /**
  * Clean-Up spares characters' attachments, so this lists the file under a character that cannot exist, where no
  * prompt and no Data Bank sees it. Each tab saves that list whole: call this when the page loads, in every tab.
  */
-export function keepFromCleanUp(name: string): void {
+function keepFromCleanUp(name: string): void {
   const { extensionSettings } = context();
   const kept = ((extensionSettings.character_attachments ??= {})['mcp-hub'] ??= []);
   if (kept.some(({ url }) => url === urlOf(name))) return;

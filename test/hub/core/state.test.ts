@@ -58,7 +58,10 @@ await t.test('a tool that is not stateful gets a context, but no state', async (
 await t.test('a failed call returns none of them', async (t) => {
   const ending = await keep('state.a = 1; pin("x"); display("y"); throw new Error("no")', {});
   t.strictSame(Object.keys(ending).toSorted(), ['error', 'executionId', 'requestId']);
-  t.match((await keep('state.a = new Map(); 1', {})).error.message, /state cannot be sent .* Map, at state\.a/);
+  t.match(
+    (await keep('state.a = new Map(); 1', {})).error.message,
+    /state cannot be sent .* Map, at state\.a/,
+  );
   t.match((await keep('pin({})', {})).error.message, /pin\(\) takes text/);
 });
 

@@ -62,7 +62,7 @@ function dropOldRecords(history: HistoryEntry[]): void {
  */
 export function recallCalls(
   history: HistoryEntry[],
-  options: { repliesKept: number; isContinued: boolean; isAllowed(call: Call): boolean },
+  options: { repliesKept: number; isContinued: boolean; isAllowed: (call: Call) => boolean },
 ): string[] {
   if (history.some(isOldRecord)) dropOldRecords(history);
   const replies = history.filter(speakersOwn());

@@ -87,7 +87,10 @@ export class Replies {
   /** The manifest's `generate_interceptor`: runs before each prompt is built, on a copy of the chat. */
   async intercept(history: HistoryEntry[], limit: number, _abort: unknown, type = 'normal'): Promise<void> {
     showMemories(undefined);
-    if (type === 'quiet') return void this.quietPrompts++;
+    if (type === 'quiet') {
+      this.quietPrompts++;
+      return;
+    }
     this.forgetPending();
     const isContinued = type === 'continue';
     if (type === 'impersonate' || (isContinued && history.at(-1)?.is_user)) return;

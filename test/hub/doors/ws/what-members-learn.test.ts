@@ -17,7 +17,9 @@ await t.test("a server's tool comes with its own name, and says if it only reads
   await member.provide('own');
   const listed = (await member.request('list_tools')).data.tools;
   const fieldsOf = (wanted: string) =>
-    listed.filter(({ source }: any) => source === wanted).map(({ title, readOnly }: any) => [title, readOnly]);
+    listed
+      .filter(({ source }: any) => source === wanted)
+      .map(({ title, readOnly }: any) => [title, readOnly]);
   t.strictSame(fieldsOf('server:知识'), [
     ['读取 "图"', true],
     ['erase', undefined],
