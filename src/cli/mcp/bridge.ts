@@ -143,8 +143,8 @@ export class Bridge {
       if (request.message.method === 'subscriptions/listen') return await this.listen(request);
       const response = await this.deliver(request);
       const whole = wholeMessageOf(response);
-      if (whole && (await this.relay(whole, request, response))) return;
-      for await (const bytes of whole ? [] : messagesOf(response)) {
+      if (whole && response.status === 200) return await this.write(whole);
+      for await (const bytes of messagesOf(response)) {
         if (await this.relay(bytes, request, response)) return;
       }
       throw new Error('it ended without an answer');

@@ -56,8 +56,9 @@ export class Endpoint {
   }
 
   /** Rejects with `HubNotRunning` only if the request has not run, so that sending again runs nothing twice. */
-  async send({ method, headers, body = '', signal }: EndpointRequest): Promise<HttpResponse> {
-    const { href, address, head } = await (this.upcoming ??= this.prepare());
+  async send(request: EndpointRequest): Promise<HttpResponse> {
+    const { method, headers, body = '', signal } = request;
+    const { href, address, head, stamp } = await (this.upcoming ??= this.prepare());
     if (signal.aborted) throw new Error('it was cancelled');
     const length = Buffer.byteLength(body);
     const start = `${method} ${head}${headerLines(headers)}content-length: ${length}\r\n\r\n`;
@@ -70,6 +71,12 @@ export class Endpoint {
     } catch (error) {
       throw error instanceof NotConnected ? new HubNotRunning(`nothing answers at ${href}`) : error;
     }
+    if (response.status === 401 && stamp !== stampOf(this.tokenFile)) {
+      // The token has been replaced, and the request has not run.
+      discard(response);
+      if (this.target?.stamp === stamp) this.target.lifeline?.destroy();
+      return this.send(request);
+    }
     if (!response.headers.has(STOPPING_HEADER)) return response;
     discard(response);
     throw new HubNotRunning(`the one at ${href} is shutting down`);
@@ -78,12 +85,11 @@ export class Endpoint {
   /** Shared by the requests of one turn of the event loop. Only at its end has Node seen which connections closed. */
   private async prepare(): Promise<Target> {
     await new Promise(setImmediate);
-    const stamp = stampOf(this.tokenFile);
     const { target } = this;
     try {
-      if (target?.stamp === stamp && target.lifeline?.readable) return target;
+      if (target?.lifeline?.readable) return target;
       target?.lifeline?.destroy();
-      return (this.target = await this.locate(stamp));
+      return (this.target = await this.locate(stampOf(this.tokenFile)));
     } finally {
       this.upcoming = undefined;
     }

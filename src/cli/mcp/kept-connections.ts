@@ -16,6 +16,8 @@ export interface StopSignal {
   removeEventListener(type: 'abort', listener: () => void): void;
 }
 
+const READ_BUFFER = Buffer.allocUnsafe(64 * 1024);
+
 /** None of the request has been sent. */
 export class NotConnected extends Error {}
 
@@ -31,13 +33,15 @@ class Connection {
   constructor(readonly address: Address) {
     const { host, port, isSecure } = address;
     let failure: Error | undefined;
+    // Cheaper than a stream's `data`, which allocates 64 KiB for each read.
+    const onread = { buffer: READ_BUFFER, callback: (length: number) => this.receive(length) };
+    const options = { host, port, onread };
     this.socket = isSecure
-      ? connectSecurely({ host, port, servername: isIP(host) ? undefined : host })
-      : connect({ host, port });
+      ? connectSecurely({ ...options, servername: isIP(host) ? undefined : host })
+      : connect(options);
     this.socket
       .setNoDelay()
       .on('connect', () => (this.hasConnected = true))
-      .on('data', (chunk: Buffer) => this.receive(chunk))
       .on('error', (error) => (failure = error))
       .on('close', () => {
         this.reader?.closed(failure);
@@ -74,13 +78,14 @@ class Connection {
     });
   }
 
-  private receive(chunk: Buffer): void {
+  private receive(length: number): true {
     try {
-      if (this.reader) this.reader.push(chunk);
+      if (this.reader) this.reader.push(Buffer.from(READ_BUFFER.subarray(0, length)));
       else this.socket.destroy();
     } catch (error) {
       this.socket.destroy(error as Error);
     }
+    return true;
   }
 }
 
