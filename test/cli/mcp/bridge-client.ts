@@ -6,8 +6,8 @@ import { INITIALIZE, STATELESS_META } from '../../support/mcp.js';
 
 export const ERAS = ['sessions', 'stateless'];
 
-export async function startBridge(scope: Scope, home: string, { era = 'sessions', url = '' } = {}) {
-  const command = new Command(['stdio', '--home', home, ...(url ? ['--url', url] : [])]);
+export async function startBridge(scope: Scope, home: string, { era = 'sessions', url = '', env = {} } = {}) {
+  const command = new Command(['stdio', '--home', home, ...(url ? ['--url', url] : [])], { env });
   scope.teardown(() => command.stop('SIGKILL'));
   const answers = new EventEmitter();
   createInterface(command.process.stdout!).on('line', (line) => {

@@ -24,7 +24,7 @@ const relay = createServer({ noDelay: true }, (near) => {
 });
 await once(relay.listen(0, '127.0.0.1').unref(), 'listening');
 const url = `127.0.0.1:${(relay.address() as AddressInfo).port}`;
-const client = await startBridge(t, hub.home, { era: 'stateless', url });
+const client = await startBridge(t, hub.home, { era: 'stateless', url, env: { MCP_HUB_TOKEN: hub.token } });
 
 const isReusing = () => connections.get(lastUsed)! > 1;
 const warmUp = () => eventually(async () => (await client.call('work')) === 'done' && isReusing());
