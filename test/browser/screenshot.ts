@@ -22,13 +22,15 @@ model.script(
     const { total } = JSON.parse(model.toolResults.at(-1)!);
     return [
       sheet(`You.hp - ${total}`),
-      { name: 'memory', args: { remember: 'The traveller took a bite meant for me.' } },
+      { name: 'memory', args: { action: 'remember', text: 'The traveller took a bite meant for me.' } },
     ];
   },
   '*Its teeth find your arm before her vines drag it off.* "You fool. Hold still."',
 );
 await tab.say('I step in front of Seraphina.', 'Hold still');
 await tab.clearToasts();
+await tab.page.locator('summary', { hasText: /^Sheet$/ }).click();
+await tab.inTavern((context) => context.scrollChatToBottom());
 await tab.page.screenshot({ path: packagePath('docs/images/chat.png') });
 await stage.connect('native', true);
 await tab.setCompletionSettings({ function_calling: false });
@@ -48,7 +50,7 @@ const dice = await openTool(panel, 'roll_dice');
 await dice.getByLabel('notation').fill('2d6+3');
 await press(dice, 'Run');
 await dice.locator('summary').first().click();
-await expand(panel.locator('.mcp-hub-execution details'));
+await expand(panel.locator('.mcp-hub-execution details').first());
 const args = { duration: 30, steps: 10 };
 (await hub.member([])).send('execute_tool', {
   executionId: '1',
