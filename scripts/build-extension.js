@@ -1,11 +1,11 @@
 // Builds the SillyTavern extension into bin/extension/, which is committed because SillyTavern runs no build.
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { build, transform } from 'esbuild';
 
-/** For all that one user loads: the script, the styles and a language. */
+/** For all that loads with the page: the scripts, the styles and a language. */
 const MAX_BYTES = 200_000;
 
 const NOTICES = 'licences.txt';
@@ -28,6 +28,8 @@ function bundle() {
     absWorkingDir: root,
     entryPoints: ['src/extension/main.ts'],
     bundle: true,
+    splitting: true,
+    outdir: '.',
     minify: true,
     format: 'esm',
     target: 'es2022',
@@ -76,15 +78,21 @@ function fail(message) {
 }
 
 const { outputFiles, metafile } = await bundle();
-const code = [
-  ['main.js', outputFiles[0].text],
-  ['style.css', await styles()],
-];
+const scripts = outputFiles.map(({ path, text }) => [basename(path), text]);
+const sheet = ['style.css', await styles()];
 const translations = languages();
-const files = new Map([...code, ...translations, [NOTICES, notices(metafile)]]);
+const files = new Map([...scripts, sheet, ...translations, [NOTICES, notices(metafile)]]);
 
 const sizeOf = ([, text]) => Buffer.byteLength(text);
-const bytes = code.reduce((sum, file) => sum + sizeOf(file), Math.max(...translations.map(sizeOf)));
+const withImports = (name) => [
+  name,
+  ...metafile.outputs[name].imports
+    .filter(({ kind }) => kind !== 'dynamic-import')
+    .flatMap(({ path }) => withImports(path)),
+];
+const sumOf = (some) =>
+  some.reduce((sum, file) => sum + sizeOf(file), sizeOf(sheet) + Math.max(...translations.map(sizeOf)));
+const bytes = sumOf(scripts.filter(([name]) => withImports('main.js').includes(name)));
 
 if (options.check) {
   const present = existsSync(options.out) ? readdirSync(options.out) : [];
@@ -94,9 +102,14 @@ if (options.check) {
   if (stale.length > 0) {
     fail(`The built extension is stale (${stale.join(', ')}). Run "npm run build:extension" and commit it.`);
   }
-  if (bytes >= MAX_BYTES) fail(`The extension is ${bytes} bytes. Make it smaller than ${MAX_BYTES}.`);
+  if (bytes >= MAX_BYTES)
+    fail(`The extension loads ${bytes} bytes with the page. Make that less than ${MAX_BYTES}.`);
 } else {
   mkdirSync(options.out, { recursive: true });
+  // A script's name changes with its content.
+  for (const name of readdirSync(options.out)) if (/-\w{8}\.js$/.test(name)) rmSync(join(options.out, name));
   for (const [name, text] of files) writeFileSync(join(options.out, name), text);
 }
-console.log(`The extension is ${bytes} bytes, with its styles and largest language.`);
+console.log(
+  `The extension is ${sumOf(scripts)} bytes with its largest language, and ${bytes} of them load with the page.`,
+);

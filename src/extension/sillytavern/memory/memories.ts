@@ -11,7 +11,7 @@ import type { ToolSets } from '../../tools/tool-sets.js';
 import { context, toast, type ChatMessage } from '../context.js';
 import { inert } from '../inert.js';
 import { currentAvatar } from '../open-chat.js';
-import { turnMarkers } from '../reply/prompt-format.js';
+import { turnMarkers } from '../turn-markers.js';
 import { Books } from './books.js';
 import { Rewind } from './rewind.js';
 

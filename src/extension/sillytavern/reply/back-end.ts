@@ -10,8 +10,6 @@ import { callGrammar, callSchema } from '../../reply/text/constrain.js';
 import { context } from '../context.js';
 import { modules, type EventParser, type StreamState } from './modules.js';
 
-/** Where SillyTavern sends a prompt, for each kind of back end. */
-export const GENERATE_ROUTE = /^\/api\/(backends\/[\w-]+\/generate|novelai\/generate|horde\/generate-text)$/;
 const HORDE_ROUTE = '/api/horde/generate-text';
 const CHAT_ROUTE = '/api/backends/chat-completions/generate';
 

@@ -1,5 +1,8 @@
 // SillyTavern has no hook between building a request and sending it, so this stands in for one `fetch`.
 
+/** Where SillyTavern sends a prompt, for each kind of back end. */
+export const GENERATE_ROUTE = /^\/api\/(backends\/[\w-]+\/generate|novelai\/generate|horde\/generate-text)$/;
+
 type Answerer = (route: string, options: RequestInit) => Promise<Response>;
 
 /** Answers the page's next request to one of `routes`. Returns the function that gives up waiting for it. */

@@ -5,6 +5,7 @@ import { plainTextDialect, taughtChatDialect } from '../../reply/dialect.js';
 import { chatPieces, textPieces, type Said, type TextParts } from '../../reply/pieces.js';
 import type { Message } from '../../reply/transcript.js';
 import { context } from '../context.js';
+import { turnMarkers } from '../turn-markers.js';
 import type { BackEnd } from './back-end.js';
 import { modules } from './modules.js';
 
@@ -23,22 +24,6 @@ function reasoningTags(promptEnd: string): PromptFormat['reasoning'] {
   const { prefix, suffix } = context().powerUserSettings.reasoning;
   if (!prefix.trim() || !suffix.trim()) return undefined;
   return { prefix, suffix, startsOpen: promptEnd.trimEnd().endsWith(prefix.trim()) };
-}
-
-/** What opens or closes a turn in the instruct template, or in a plain chat. */
-export function turnMarkers(history: readonly Pick<Said, 'name'>[]): string[] {
-  const { powerUserSettings, name1, name2, substituteParams } = context();
-  const { instruct } = powerUserSettings;
-  const names = [...new Set([name1, name2, ...history.map(({ name }) => name)])];
-  const sequences = Object.entries(instruct.enabled ? instruct : {})
-    .filter(([key, value]) => /_(sequence|suffix|prefix)$/.test(key) && typeof value === 'string')
-    .flatMap(([, sequence]) =>
-      [...names, 'System'].map((name) => String(sequence).replace(/{{name}}/gi, () => name)),
-    );
-  return [
-    ...[...new Set(sequences)].map((text) => substituteParams(text)),
-    ...(instruct.enabled ? [] : names.map((name) => `\n${name}:`)),
-  ];
 }
 
 function asSystemTurn(text: string): string {

@@ -1,52 +1,39 @@
 // Follows SillyTavern's generations, and takes over each that gets tools. All others are left as they are.
 import { Emitter } from '../../../base/emitter.js';
-import type { JsonObject } from '../../../base/json/values.js';
 import type { ToolInfo } from '../../../protocol/messages.js';
-import type { HubConnection } from '../../connection/hub-connection.js';
+import { t } from '../../i18n/translate.js';
 import { MEMORY_TOOL } from '../../memory/tool.js';
 import type { Spent } from '../../reply/conversation.js';
-import type { TextParts } from '../../reply/pieces.js';
 import type { Preferences } from '../../tools/preferences.js';
-import type { Runner } from '../../tools/runner.js';
-import type { ToolSets } from '../../tools/tool-sets.js';
 import { context, onEvent, toast } from '../context.js';
-import { showMemories, type Memories, type Mind } from '../memory/memories.js';
-import { BackEnd, GENERATE_ROUTE } from './back-end.js';
-import { recallCalls, saidIn, type HistoryEntry } from './history.js';
-import { LinkReader } from './link-reader.js';
-import type { Modes } from './mode.js';
+import { showMemories, type Memories } from '../memory/memories.js';
+import { recallCalls, type HistoryEntry } from './history.js';
 import { loadModules } from './modules.js';
-import { answerNextRequest } from './next-request.js';
+import { answerNextRequest, GENERATE_ROUTE } from './next-request.js';
 import { isHarmless, Offer, otherExtensionsTools } from './offer.js';
-import { promptFormat } from './prompt-format.js';
-import { answerWithTools } from './reply.js';
-import { Toolbox } from './toolbox.js';
+import type { Pending, takeOver, TakeOverParts } from './take-over.js';
+import type { Toolbox } from './toolbox.js';
 
-export interface RepliesParts {
-  readonly connection: HubConnection;
-  readonly toolSets: ToolSets;
-  readonly runner: Runner;
-  readonly modes: Modes;
+interface RepliesParts extends TakeOverParts {
   readonly preferences: Preferences;
   readonly memories: Memories;
 }
 
-/** A generation with tools whose prompt SillyTavern is building. */
-interface Pending {
-  readonly type: string;
-  readonly history: HistoryEntry[];
-  readonly limit: number;
-  readonly offer: Offer;
-  readonly recent: readonly string[];
-  readonly mind: Mind | undefined;
-  textParts?: TextParts;
+/** A quarter of the extension's code serves only replies with tools, so the page loads without it. */
+async function loadTakeOver(): Promise<{ takeOver: typeof takeOver } | undefined> {
+  try {
+    return await import('./take-over.js');
+  } catch {
+    toast('error', t('This reply has no tools, since a part of MCP Hub did not load. Reload the page.'));
+    return undefined;
+  }
 }
 
 export class Replies {
   /** After each reply with tools. */
   readonly ended: Emitter = new Emitter();
   private last: Toolbox | undefined;
-  private pending: Pending | undefined;
+  private pending: (Pending & { readonly takeOver: typeof takeOver }) | undefined;
   /** Other extensions' prompts that are being built. No event says whose a finished prompt is. */
   private quietPrompts = 0;
   private giveUp = (): void => {};
@@ -101,7 +88,8 @@ export class Replies {
     const isOn = toolSets.resolve();
     if (!tools.some(({ name }) => isOn(name))) return;
 
-    const [others] = await Promise.all([otherExtensionsTools(), loadModules()]);
+    const [others, code] = await Promise.all([otherExtensionsTools(), loadTakeOver(), loadModules()]);
+    if (!code) return;
     const choices = { isOn, isAlwaysInView: preferences.marks('alwaysInView') };
     const offer = new Offer(tools, others, choices, this.parts.connection.servers);
     const isHorde = context().mainApi === 'koboldhorde';
@@ -110,7 +98,7 @@ export class Replies {
       isContinued,
       isAllowed: ({ name }) => !isHorde || offer.hubTool(name) !== undefined,
     });
-    this.pending = { type, history, limit, offer, recent, mind };
+    this.pending = { type, history, limit, offer, recent, mind, takeOver: code.takeOver };
     showMemories(mind);
   }
 
@@ -141,17 +129,10 @@ export class Replies {
     const { pending } = this;
     this.pending = undefined;
     if (!pending) return;
-    this.giveUp = answerNextRequest(GENERATE_ROUTE, (route, options) => this.answer(pending, route, options));
-  }
-
-  private answer(pending: Pending, route: string, options: RequestInit): Promise<Response> {
-    const { type, history, limit, offer, recent, textParts = { examples: '', turns: [] } } = pending;
-    const { connection, toolSets, runner, modes } = this.parts;
-    const backEnd = new BackEnd(route, JSON.parse(options.body as string) as JsonObject);
-    const format = promptFormat(backEnd, saidIn(history), limit, textParts);
-    const oldCalls = history.flatMap(({ mcpHubRounds = [] }) => mcpHubRounds).flatMap(({ calls }) => calls);
-    const links = new LinkReader(connection, toolSets, oldCalls);
-    const toolbox = (this.last = new Toolbox(offer, runner, connection, backEnd, pending.mind, links));
-    return answerWithTools({ type, backEnd, format, offer, toolbox, modes, recent, signal: options.signal });
+    this.giveUp = answerNextRequest(GENERATE_ROUTE, (route, options) => {
+      const { toolbox, response } = pending.takeOver(pending, this.parts, route, options);
+      this.last = toolbox;
+      return response;
+    });
   }
 }

@@ -6,7 +6,7 @@ import type { ToolSets } from '../../tools/tool-sets.js';
 import { context, type ChatMessage } from '../context.js';
 import { inert } from '../inert.js';
 import { isHarmless } from '../reply/offer.js';
-import { turnMarkers } from '../reply/prompt-format.js';
+import { turnMarkers } from '../turn-markers.js';
 import type { Story } from './story.js';
 
 const KEY = 'mcp_hub_pins';
