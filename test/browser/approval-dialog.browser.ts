@@ -63,7 +63,7 @@ await t.test('outside a text field, Space and Enter answer nothing either', asyn
 await t.test('tools of servers with Chinese names go by their own names', async (t) => {
   await tab.clearToasts();
   await tab.openPanel();
-  await shows(panel, '4 of 5 on');
+  await shows(panel, '4 of 6 on');
   const listed = (await (await hub.member([])).request('list_tools')).data.tools;
   const { name } = listed.find(({ source }: any) => source === 'server:记忆');
   const { ending } = await ask(name);
