@@ -183,6 +183,28 @@ await t.test("a server's instructions come with its tools", async (t) => {
   await tab.setCompletionSettings({ openai_max_context: 32_000 });
 });
 
+await t.test('without native calls too, a search teaches its tools and warms their server', async (t) => {
+  await stage.connect('text', true);
+  await page.evaluate(`{
+    const { send } = WebSocket.prototype;
+    globalThis.sentToHub = [];
+    WebSocket.prototype.send = function (text) { sentToHub.push(JSON.parse(text).type); send.call(this, text); };
+  }`);
+  await converse(
+    'Add',
+    { name: 'find_tools', args: { query: 'sum of two numbers' } },
+    { name: 'get-sum', args: { a: 2, b: 3 } },
+  );
+  t.notMatch(promptOf(model.requests[0]), /demo__get-sum\(/);
+  fits(t, model.toolResults, [/demo__get-sum\(/, /is 5/]);
+  const sent = await page.evaluate<string[]>('sentToHub');
+  t.strictSame(
+    sent.filter((type) => type !== 'get_status'),
+    ['warm_server', 'execute_tool'],
+  );
+  await stage.connect('native', false);
+});
+
 await t.test('the model reads what a result links to, and nothing else', async (t) => {
   const link = (number: number) => ({
     name: 'read_link',

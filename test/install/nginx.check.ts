@@ -5,6 +5,7 @@ import { request } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import t, { type Test } from 'tap';
+import { startBridge } from '../cli/mcp/bridge-client.js';
 import { packagePath } from '../../src/base/package.js';
 import { fits } from '../support/fits.js';
 import { startHub, temporaryFolder } from '../support/hub.js';
@@ -20,7 +21,7 @@ const recipe = readFileSync(packagePath('config/nginx.conf'), 'utf8');
 const hub = await startHub(t);
 
 const certificates = temporaryFolder(t);
-const makeCertificate = `openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=${NAME} -keyout privkey.pem -out fullchain.pem`;
+const makeCertificate = `openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=${NAME} -addext subjectAltName=DNS:${NAME},IP:127.0.0.1 -keyout privkey.pem -out fullchain.pem`;
 await outputOf(makeCertificate.split(' '), { cwd: certificates });
 const tls = { ca: readFileSync(join(certificates, 'fullchain.pem')), servername: NAME };
 
@@ -62,7 +63,7 @@ async function startNginx(t: Test, site: string) {
       body: await text(response),
     };
   };
-  return { dial, postMcp };
+  return { port, dial, postMcp };
 }
 
 await t.test('the recipe lets in those with the token, and nobody else', async (t) => {
@@ -107,6 +108,14 @@ await t.test('the recipe lets in those with the token, and nobody else', async (
     status: 200,
     body: /2000000 characters/,
   });
+});
+
+await t.test('the stdio bridge calls through it', async (t) => {
+  const { port } = await startNginx(t, recipe);
+  await (await hub.member([])).provide('repeat', ({ times }) => 'x'.repeat(times));
+  const env = { MCP_HUB_TOKEN: hub.token, NODE_EXTRA_CA_CERTS: join(certificates, 'fullchain.pem') };
+  const { call } = await startBridge(t, temporaryFolder(t), { url: `https://127.0.0.1:${port}`, env });
+  for (const times of [3, 2_000_000, 3]) t.equal((await call('repeat', { times })).length, times);
 });
 
 await t.test('without its X-Forwarded-For line, a stranger would be a guest', async (t) => {

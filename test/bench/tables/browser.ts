@@ -11,7 +11,7 @@ import type { Line, Run, Table } from '../table.js';
 import { GROWTH_COLUMNS, growthLines } from './growth-line.js';
 
 /** With the search for the others. */
-const MOST_OFFERED = 127;
+const MOST_OFFERED = 126;
 const SETTINGS = { function_calling: true, max_context_unlocked: true, openai_max_context: 128_000 };
 
 /** Looks on each frame, so that the time includes drawing. */
@@ -81,7 +81,7 @@ export const browser: Table = {
   title: 'In SillyTavern',
   method:
     'Elapsed time with 100 and with 1,000 tools, all switched on, in real SillyTavern in Chromium. The context ' +
-    'is 128,000 tokens; a prompt carries at most 127 tools.',
+    'is 128,000 tokens; a prompt carries at most 126 tools.',
   columns: GROWTH_COLUMNS,
   rows: { tools: inTavern(inSillyTavern) },
 };
