@@ -19,14 +19,21 @@ export interface StoredRound extends Place {
   readonly echo?: Echo | undefined;
 }
 
+/** Whether the last line has opened italics or a quotation, which Markdown ends with its paragraph. */
+function isInMidPhrase(text: string): boolean {
+  const line = text.slice(text.lastIndexOf('\n') + 1).replace(/^\s*\* /, '');
+  return ['*', '"'].some((mark) => line.split(mark).length % 2 === 0);
+}
+
 /** The story of some rounds, after `start`, which is the text of a message that is being continued. */
 export function joinStories(start: string, stories: readonly string[]): string {
   const [first = '', ...later] = stories;
   const paragraphs = later.map((story) => story.trimStart()).filter(Boolean);
-  return paragraphs.reduce(
-    (text, next) => (text.trim() ? `${text.trimEnd()}\n\n${next}` : next),
-    start + first,
-  );
+  return paragraphs.reduce((text, next) => {
+    const before = text.trimEnd();
+    const goesOn = isInMidPhrase(before) && isInMidPhrase(next.split('\n', 1)[0]!);
+    return before ? `${before}${goesOn ? ' ' : '\n\n'}${next}` : next;
+  }, start + first);
 }
 
 export function placeAfter(story: string): Place {
@@ -72,6 +79,17 @@ export function splitStory(story: string, places: readonly Place[]): string[] {
   let start = 0;
   const pieces = places.map((place) => story.slice(start, (start = Math.max(start, offsetOf(place, story)))));
   return [...pieces, story.slice(start)];
+}
+
+/** As `splitStory`, but a place in mid-phrase moves to the end of its line, since a card would break the phrase. */
+export function splitAroundCards(story: string, places: readonly Place[]): string[] {
+  const moved = places.map((place) => {
+    const offset = offsetOf(place, story);
+    if (!isInMidPhrase(story.slice(0, offset))) return place;
+    const lineEnd = story.indexOf('\n', offset);
+    return placeAfter(lineEnd < 0 ? story : story.slice(0, lineEnd));
+  });
+  return splitStory(story, moved);
 }
 
 const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');

@@ -1,6 +1,6 @@
 // Keeps each call's card in its place in the message, however often SillyTavern writes that anew.
 import type { OpenQuestion } from '../question/open.js';
-import { readRecord, splitStory, type Place, type StoredRound } from '../reply/record.js';
+import { readRecord, splitAroundCards, type Place, type StoredRound } from '../reply/record.js';
 import { toolOf, type Call, type Round } from '../reply/transcript.js';
 import type { Preferences } from '../tools/preferences.js';
 import { drawCards, type Activity } from '../ui/call-card.js';
@@ -119,7 +119,7 @@ export function showCards(preferences: Preferences): void {
   const { messageFormatter } = context();
   messageFormatter.addHook(
     (story, { messageId, isReasoning }) => {
-      const pieces = splitStory(story, isReasoning ? [] : placesIn(story, messageId));
+      const pieces = splitAroundCards(story, isReasoning ? [] : placesIn(story, messageId));
       return pieces.reduce((text, piece, index) => text + tokenOf(index - 1) + piece);
     },
     { stage: 'afterRegex', order: LAST },

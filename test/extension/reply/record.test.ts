@@ -3,7 +3,13 @@ import t from 'tap';
 import { repliesThatKeepCalls } from '../../../src/extension/reply/expiry.js';
 import { partReasoning } from '../../../src/extension/reply/inline-reasoning.js';
 import { textOf, textPieces, unfold } from '../../../src/extension/reply/pieces.js';
-import { joinStories, readRecord, splitStory, storeRounds } from '../../../src/extension/reply/record.js';
+import {
+  joinStories,
+  readRecord,
+  splitAroundCards,
+  splitStory,
+  storeRounds,
+} from '../../../src/extension/reply/record.js';
 import type { Call } from '../../../src/extension/reply/transcript.js';
 import { fits } from '../../support/fits.js';
 
@@ -48,6 +54,15 @@ await t.test("calls stay inside their reply's turn, even if their words are gone
   const turn = '[Sera]She hews.[/]\n\n';
   const { rounds, rest } = unfold(textPieces(turn, { examples: '', turns: [turn] }, [said]).pieces[0]!);
   t.strictSame([rounds[0]!.story, ...rest.map(textOf)], ['[Sera]She hews.', '[/]\n\n']);
+});
+
+await t.test('a call in mid-phrase leaves the phrase whole, and its card follows the line', async (t) => {
+  const story = joinStories('', ['*She throws the die ', 'and it shows a 4.*\n\nA miss.']);
+  t.equal(story, '*She throws the die and it shows a 4.*\n\nA miss.');
+  const places = placesIn('*She throws the die ');
+  t.equal(splitStory(story, places)[0], '*She throws the die');
+  t.equal(splitAroundCards(story, places)[0], '*She throws the die and it shows a 4.*');
+  t.equal(joinStories('', ['*She throws.', '*A miss.*']), '*She throws.\n\n*A miss.*');
 });
 
 await t.test('a record from a stranger is read as plain values, and names no outside file', async (t) => {
