@@ -1,5 +1,5 @@
-// Runs the browser tests one after another. Arguments narrow them to the files whose names contain one.
-import { spawnSync } from 'node:child_process';
+// Runs the browser tests two at a time. Arguments narrow them to the files whose names contain one.
+import { execFile } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import spawn from 'cross-spawn';
 import { packagePath } from '../../src/base/package.js';
@@ -23,13 +23,31 @@ if (names.length === 0) {
 }
 
 const env = { TAP_TIMEOUT: '900', ...process.env };
-const failed = names.filter((name) => {
-  console.log(`\n# ${name}`);
+const failed: string[] = [];
+
+function run(name: string) {
   const compiled = packagePath(`build/test/browser/${name.replace(/\.ts$/, '.js')}`);
-  return (
-    spawnSync(process.execPath, ['--enable-source-maps', compiled], { stdio: 'inherit', env }).status !== 0
+  return new Promise<void>((resolve) =>
+    execFile(
+      process.execPath,
+      ['--enable-source-maps', compiled],
+      { env, maxBuffer: Infinity },
+      (error, ...output) => {
+        console.log(`\n# ${name}\n${output.join('')}`);
+        if (error) failed.push(name);
+        resolve();
+      },
+    ),
   );
-});
+}
+
+// The first runs alone, since SillyTavern's first start fills a cache that all share.
+const waiting = [...names];
+await run(waiting.shift()!);
+const lane = async () => {
+  while (waiting.length > 0) await run(waiting.shift()!);
+};
+await Promise.all([lane(), lane()]);
 
 console.log(`\n${names.length - failed.length} of ${names.length} browser test files passed.`);
 if (failed.length > 0) console.error(`Failed: ${failed.join(', ')}`);

@@ -105,8 +105,10 @@ export async function startChatStage(scope: Scope, options?: StageOptions) {
       }, name),
 
     /** By SillyTavern's own flags, which outlast the Stop button. */
-    untilTurnEnds: () =>
-      eventually(() => page.evaluate(`import('/script.js').then((tavern) => !tavern.isGenerating())`)),
+    untilTurnEnds: async () => {
+      await eventually(() => page.evaluate(`import('/script.js').then((tavern) => !tavern.isGenerating())`));
+      await tab.untilStreamIsOver();
+    },
     toast: (text: string | RegExp) => page.locator('.toast', { hasText: text }).first(),
     dialog: page.locator('dialog[open] .mcp-hub-approval'),
     /** Whether the model's last request has this from the user. */

@@ -128,8 +128,15 @@ export class Tab {
     await this.untilIdle();
   }
 
-  untilIdle() {
-    return this.page.locator('body:not([data-generating]) #send_but').waitFor();
+  /** SillyTavern looks idle while it still saves a streamed reply, and a generation begun then never ends. */
+  async untilIdle() {
+    await this.page.locator('body:not([data-generating]) #send_but').waitFor();
+    await this.untilStreamIsOver();
+  }
+
+  async untilStreamIsOver() {
+    const isOver = () => SillyTavern.getContext().streamingProcessor?.isStopped ?? true;
+    await this.page.waitForFunction(isOver, undefined, { polling: 20 });
   }
 
   /** A whole turn, which must end with the model saying `reply`. */
