@@ -3,6 +3,7 @@ import { showCards } from './sillytavern/cards.js';
 import { addCommands } from './sillytavern/commands.js';
 import { Memories } from './sillytavern/memory/memories.js';
 import { Modes } from './sillytavern/reply/mode.js';
+import { restoreAfterReload } from './sillytavern/reply/reload.js';
 import { Replies } from './sillytavern/reply/replies.js';
 import { shareWithScripts } from './sillytavern/script-tools.js';
 import { Pins } from './sillytavern/story/pins.js';
@@ -42,6 +43,7 @@ export function startChat(connection: HubConnection): ChatTools {
   };
   // The name is the manifest's `generate_interceptor`.
   Object.assign(globalThis, { mcpHubIntercept: intercept });
+  restoreAfterReload();
   showCards(preferences);
   showSheet(connection, toolSets, story);
   addCommands(connection, toolSets, runner);

@@ -195,8 +195,8 @@ await t.test('without native calls too, a search teaches its tools and warms the
     { name: 'find_tools', args: { query: 'sum of two numbers' } },
     { name: 'get-sum', args: { a: 2, b: 3 } },
   );
-  t.notMatch(promptOf(model.requests[0]), /demo__get-sum\(/);
-  fits(t, model.toolResults, [/demo__get-sum\(/, /is 5/]);
+  t.notMatch(promptOf(model.requests[0]), /demo__get-sum \{/);
+  fits(t, model.toolResults, [/demo__get-sum \{/, /is 5/]);
   const sent = await page.evaluate<string[]>('sentToHub');
   t.strictSame(
     sent.filter((type) => type !== 'get_status'),

@@ -229,11 +229,16 @@ await t.test("Stop still works after another extension's tool has asked the mode
 
 await t.test('a reload in mid-reply keeps the text and the finished calls', async (t) => {
   await stage.connect('native', true);
+  // As when the reload cuts them off.
+  await page.route('**/api/chats/save', (route) =>
+    route.request().postData()!.includes('You rolled') ? route.abort() : route.continue(),
+  );
   model.script(roll('She swings.'), { story: 'And digs.', calls: [{ name: 'slow' }] });
   await tab.startTurn('Attack');
   await provider.next('execute_tool');
   page.on('dialog', (dialog) => void dialog.accept());
   await tab.load();
+  await page.unroute('**/api/chats/save');
   await tab.selectCharacter();
   t.strictSame(await layout(), ['She swings.', 'roll done', 'And digs.', 'slow stopped']);
   await tab.untilState('connected');

@@ -191,5 +191,9 @@ await t.test('on AI Horde only the harmless starter tools are offered, or recall
   t.notMatch(promptOf(model.requests[0]), /private note|\b(roll|memory)\(/);
   t.equal(runs, 1);
   fits(t, await layout(), ['roll failed', 'roll_dice done', /^Closing/]);
-  t.strictSame(tab.errors, []);
+  // SillyTavern throws each failed generation on, with or without tools.
+  t.strictSame(
+    tab.errors.filter(({ message }) => !message.includes('Overloaded')),
+    [],
+  );
 });

@@ -4,6 +4,7 @@ export interface ChatMessage {
   name: string;
   mes: string;
   is_user: boolean;
+  send_date?: string;
   /** Also set on a message that the user has hidden from the prompt. */
   is_system?: boolean;
   /** In a group, the speaker's card. */
@@ -160,6 +161,7 @@ export interface Context {
   saveMetadata(): Promise<void>;
   saveChat(): Promise<void>;
   saveReply(this: void, reply: { type: string; getMessage: string; fromStreaming: true }): Promise<unknown>;
+  addOneMessage(this: void, message: ChatMessage, options: { type?: 'swipe' }): void;
   updateMessageBlock(this: void, index: number, message: ChatMessage): void;
   scrollChatToBottom(this: void): void;
   /** Position 1 is in the chat, `depth` messages from its end. Macros in `text` are run. */

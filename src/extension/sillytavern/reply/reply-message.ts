@@ -1,5 +1,4 @@
 // The message of a reply in progress: its text, its record of calls, and saving both as they grow.
-import { ChatFile } from './chat-file.js';
 import { batched } from '../../../base/async.js';
 import { partReasoning } from '../../reply/inline-reasoning.js';
 import type { Transcript } from '../../reply/loop.js';
@@ -16,8 +15,10 @@ import { showCallsOf } from '../cards.js';
 import { context, type ChatMessage } from '../context.js';
 import { watchChat } from '../open-chat.js';
 import type { BackEnd } from './back-end.js';
+import { ChatFile } from './chat-file.js';
 import { modules } from './modules.js';
 import { StreamedOutlet, WholeOutlet, type Outlet, type Written } from './outlet.js';
+import { holdOverReload } from './reload.js';
 
 /** Drawing and saving keep the page busy, so they wait until a quick call's next request has left. */
 const SHOW_CALLS_AFTER_MS = 120;
@@ -115,9 +116,10 @@ export class ReplyMessage implements Transcript {
   }
 
   private readonly saveAtUnload = (): void => {
-    if (!this.hasCalls || !this.message) return;
+    if (!this.hasCalls || !this.message || this.isLost) return;
     this.writeInto(this.message);
     this.save();
+    holdOverReload(this.outlet.index!, this.message);
   };
 
   private async abandon(error: unknown): Promise<void> {
