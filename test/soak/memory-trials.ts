@@ -24,8 +24,9 @@ type Holding = 'a frame' | 'a fragment' | 'refused';
 /** Resolves once it has sent `body` as the start of a message, or has been cut off. */
 async function hold(scope: Scope, hub: TestHub, body: Buffer, how: Holding) {
   if (how === 'a fragment') {
-    // This one answers pings meanwhile.
-    const { socket } = await hub.guest([]);
+    // This one answers pings meanwhile. In the flood it may be cut off before it has sent anything.
+    const { socket, closed } = hub.dial();
+    await Promise.race([new Promise((resolve) => socket.once('open', resolve)), closed]);
     return new Promise((resolve) => socket.send(body, { binary: false, fin: false }, resolve));
   }
   const socket = connect({ port: hub.port, host: '127.0.0.1', allowHalfOpen: true }).on('error', () => {});
