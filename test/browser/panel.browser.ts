@@ -40,7 +40,7 @@ async function offeredTools() {
 }
 
 await t.test('tools show their token cost and schema, and can be searched', async (t) => {
-  await shows(panel, /^2 of \d on$/);
+  await shows(panel, '2 of 4 on');
   const dice = await openTool(panel, 'roll_dice');
   await shows(dice, /^\d+ tokens$/);
   await dice.getByText('Schema').click();
@@ -56,6 +56,8 @@ await t.test('tools show their token cost and schema, and can be searched', asyn
 
 await t.test('switches work for all chats, a character and a chat', async (t) => {
   const scope = panel.getByLabel('Switches apply to');
+  // The sheet starts off.
+  await switchOf('All tools of Tools folder').check();
   await switchOf('All tools of Tools folder').uncheck();
   await shows(panel, '0 of 4 on');
   await scope.selectOption({ label: 'Seraphina' });
@@ -255,7 +257,7 @@ await t.test('nothing is wider than a phone', async (t) => {
 await t.test('1,000 tools and a flood of calls make few rows, and leave typing alone', async (t) => {
   for (let n = 0; n < 1000; n++) provider.send('register_tool', { name: `bulk_${n}`, schema: {} });
   await provider.provide('echo', (args) => args);
-  await shows(panel, /1006 of 1007 on/);
+  await shows(panel, /1007 of 1008 on/);
   t.ok((await panel.locator('[data-tool]').count()) <= 100);
 
   await search.focus();

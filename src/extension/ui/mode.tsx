@@ -91,7 +91,7 @@ export function ModePicker(): VNode {
           <Select id={id} options={options} value={preferences.value.preferences.mode} onChoose={choose} />
         )}
       </Field>
-      <div role="status" class={isAmiss ? 'info-block warning' : undefined}>
+      <div aria-live="polite" class={isAmiss ? 'info-block warning' : undefined}>
         <Hint>{describeMode(mode.value)}</Hint>
       </div>
       {why === 'switched off' && (
