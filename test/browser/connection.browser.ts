@@ -200,9 +200,11 @@ await t.test('it gives a code for another device, which pairs from a plain-http 
   const code = /\w{4}-\w{4}/.exec(await panel.getByText('on the other device').innerText())![0];
   const phone = await browser.open(`http://tavern.test:${tavern.port}`);
   await phone.openPanel();
+  await phone.untilState('offline');
   await phone.panel.getByLabel('Pairing code').fill(code);
   await phone.panel.getByLabel('Hub address').fill(`hub.test:${hub.port}`);
-  await press(phone.panel, 'Pair');
+  // As slowly as a person, for whom the button must stay in its place.
+  await phone.panel.getByRole('button', { name: 'Pair', exact: true }).click({ delay: 200 });
   await t.resolves(phone.untilState('connected'));
   await t.resolves(stopsShowing(panel, code), 'the used code goes');
   await phone.page.context().close();

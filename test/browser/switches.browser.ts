@@ -42,7 +42,7 @@ const openChat = (tab: Tab, name: string) =>
   }, name);
 
 // The classes that the panel uses, so that these cases do not depend on its layout.
-const contents = `import { ToolSets } from './tools/tool-sets.ts'; import { Preferences } from './sillytavern/settings.ts';
+const contents = `import { ToolSets } from './tools/tool-sets.ts'; import { Preferences } from './tools/preferences.ts';
   Object.assign(window, { toolSets: new ToolSets(), preferences: new Preferences() });`;
 const stdin = { contents, resolveDir: packagePath('src/extension') };
 const classes = buildSync({ stdin, bundle: true, write: false }).outputFiles[0]!.text;
@@ -84,14 +84,14 @@ await t.test('a stale tab puts no switch back, whatever it saves', async (t) => 
   await run(tab, `toolSets.set({ kind: 'global' }, ['allowed'], false)`);
   await run(tab, `toolSets.set({ kind: 'character', avatar: 'Bram.png' }, ['on_for_bram'], undefined)`);
   await run(tab, `toolSets.set({ kind: 'chat' }, ['on_in_chat'], undefined)`);
-  await run(tab, `preferences.set('mode', 'text')`);
+  await run(tab, `preferences.mode = 'taught'`);
   await saveSettings(stale);
   await stale.inTavern((context) => context.saveChat());
   await tab.inTavern((context) => context.reloadCurrentChat());
   t.strictSame(await toolsOn(tab), []);
   await run(stale, `toolSets.set({ kind: 'chat' }, ['off_for_bram'], true)`);
   for (const each of [tab, stale]) t.strictSame(await toolsOn(each), ['off_for_bram']);
-  t.equal(await run(stale, `preferences.get('mode')`), 'text');
+  t.equal(await run(stale, `preferences.mode`), 'taught');
   await t.rejects(stale.script('/mcp-call allowed'), /switched off/);
 });
 
@@ -120,9 +120,9 @@ await t.test('tools are off while the switches cannot be read', async (t) => {
 
 await t.test("a later version's file is not overwritten", async (t) => {
   await stage.store({ version: 2 });
-  t.equal(await run(tab, `(preferences.set('mode', 'native'), preferences.get('mode'))`), 'native');
+  t.equal(await run(tab, `(preferences.mode = 'native', preferences.mode)`), 'native');
   await stage.toast('could not be saved').waitFor();
-  t.equal(await run(tab, `preferences.get('mode')`), 'text');
+  t.equal(await run(tab, `preferences.mode`), 'taught');
 });
 
 for (const [loss, lose] of Object.entries({

@@ -1,7 +1,8 @@
 // Runs the real command in real processes.
 import { spawn, spawnSync, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import processOnSpawn from 'process-on-spawn';
@@ -34,7 +35,8 @@ export function cleanEnvironment(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessE
 
 export function temporaryFolder(scope: Scope): string {
   const folder = mkdtempSync(join(tmpdir(), 'mcp-hub-test-'));
-  scope.teardown(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  // On Windows, a program that is still ending holds its folder.
+  scope.teardown(() => rm(folder, { recursive: true, force: true, maxRetries: 15 }));
   return folder;
 }
 

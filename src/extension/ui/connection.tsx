@@ -19,6 +19,11 @@ function describeState({ state, status }: PanelState['link']['value']): string {
   }[state];
 }
 
+/** Leaving the address would change the notice, and so move the button away in the middle of its press. */
+function keepFocus(event: MouseEvent): void {
+  if (event.target instanceof HTMLButtonElement) event.preventDefault();
+}
+
 function Pairing({ applyAddress }: { applyAddress: () => void }): VNode {
   const { connection, link, isShown } = usePanel();
   const code = useSignal('');
@@ -76,7 +81,11 @@ export function Connection({ notice }: { notice: VNode }): VNode {
         {describeState(link.value)}
       </div>
       {notice}
-      {!client && <Pairing applyAddress={applyAddress} />}
+      {!client && (
+        <div onMouseDown={keepFocus}>
+          <Pairing applyAddress={applyAddress} />
+        </div>
+      )}
       <Field label={t('Hub address')}>
         {(id) => (
           <Input

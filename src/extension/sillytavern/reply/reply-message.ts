@@ -52,8 +52,7 @@ export class ReplyMessage implements Transcript {
     this.outlet = backEnd.isStreamed
       ? new StreamedOutlet(backEnd)
       : new WholeOutlet(backEnd, type, this.start.text);
-    // Ahead of SillyTavern's own listener, which stops the reply.
-    addEventListener('beforeunload', this.saveAtUnload, true);
+    addEventListener('beforeunload', this.saveAtUnload);
   }
 
   get response(): Promise<Response> {
@@ -93,7 +92,8 @@ export class ReplyMessage implements Transcript {
   /** Without `error`, the reply is complete. */
   async end(error?: unknown): Promise<void> {
     this.isOver = true;
-    removeEventListener('beforeunload', this.saveAtUnload, true);
+    // SillyTavern's own listener for that event stops the reply, and ours must still run after it.
+    setTimeout(() => removeEventListener('beforeunload', this.saveAtUnload));
     // An earlier save must not land after the last.
     await this.file.saved;
     if (this.isLost) return this.abandon(error);
@@ -118,7 +118,7 @@ export class ReplyMessage implements Transcript {
   private readonly saveAtUnload = (): void => {
     if (!this.hasCalls || !this.message || this.isLost) return;
     this.writeInto(this.message);
-    this.save();
+    this.file.save();
     holdOverReload(this.outlet.index!, this.message);
   };
 
