@@ -109,6 +109,8 @@ async function twoThousandReplies(run: Run): Promise<Line[]> {
     await tab.page.bringToFront();
     await tab.script('/newchat');
     writeChat(stage, name, 2000, true);
+    // SillyTavern counts the new chat's prompt in the background.
+    await delay(2 * SAVING_MS);
     const opening = await open(tab, name);
     await delay(SAVING_MS);
     model.script('Done.');

@@ -69,6 +69,7 @@ async function withMemories(run: Run): Promise<Line[]> {
     await tab.load();
     await tab.untilState('connected');
     await stage.connect('native', false);
+    await page.locator('#send_but').waitFor();
     await tab.selectCharacter();
     const call = {
       name: count > 0 ? 'memory' : 'note',
