@@ -97,13 +97,20 @@ async function betweenRounds(run: Run): Promise<Line[]> {
 async function twoThousandReplies(run: Run): Promise<Line[]> {
   const stage = await startStage(run);
   const { model } = stage;
-  const page = await stage.page.context().newPage();
-  await page.route('**/bin/extension/main.js', (route) =>
-    route.fulfill({ contentType: 'text/javascript', body: '' }),
-  );
-  const bare = await new Tab(page).load(stage.tavern.url);
-  await bare.selectCharacter();
-  await bare.setCompletionSettings({ ...contextOf(32_000), stream_openai: true });
+  // Both in new tabs, since one that has been used for other things opens a chat more slowly.
+  async function newTab(hasExtension: boolean) {
+    const page = await stage.page.context().newPage();
+    const nothing = { contentType: 'text/javascript', body: '' };
+    if (!hasExtension) await page.route('**/bin/extension/main.js', (route) => route.fulfill(nothing));
+    const tab = await new Tab(page).load(stage.tavern.url);
+    // A route slows every request of its page.
+    await page.unrouteAll();
+    if (hasExtension) await tab.untilState('connected');
+    await tab.selectCharacter();
+    await tab.setCompletionSettings({ ...contextOf(32_000), stream_openai: true, function_calling: true });
+    return tab;
+  }
+  const [full, bare] = [await newTab(true), await newTab(false)];
 
   const trial = (tab: Tab, name: string) => async () => {
     await tab.page.bringToFront();
@@ -120,12 +127,12 @@ async function twoThousandReplies(run: Run): Promise<Line[]> {
       await generate('normal');
       return performance.now() - start;
     });
-    expectReply(model.toolResults.length > 0 === (tab === stage.tab), model.toolResults);
-    expectReply(model.prompt.includes('It is day 1999.') === (tab === stage.tab), 'the pin');
+    expectReply(model.toolResults.length > 0 === (tab === full), model.toolResults);
+    expectReply(model.prompt.includes('It is day 1999.') === (tab === full), 'the pin');
     await delay(SAVING_MS);
     return { opening, sending };
   };
-  const [hub, without] = await interleaved(run, [trial(stage.tab, 'With'), trial(bare, 'Without')]);
+  const [hub, without] = await interleaved(run, [trial(full, 'With'), trial(bare, 'Without')]);
   const line = (label: string, key: 'opening' | 'sending') => {
     const ratio = without![key] / hub![key];
     const goal = verdict('A tenth longer at most', ratio >= 1 / 1.1);
