@@ -17,7 +17,7 @@ export interface PromptParts {
 }
 
 /** In a full context, the story gives up this share for the calls of the last replies, and no more. */
-const OLD_CALLS_SHARE = 1 / 12;
+const OLD_CALLS_SHARE = 1 / 16;
 /** Set aside in a plain text, so that the usual result is added without taking anything out. */
 const RESERVE = { share: 1 / 16, least: 256, most: 2048 };
 /** A shorter page is not worth keeping the prompt's start for. */

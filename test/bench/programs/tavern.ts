@@ -25,7 +25,7 @@ export const LOOK_UP = {
   parameters: { type: 'object', properties: { query: { type: 'string' } } },
   result:
     'The old mill stands by the river, two miles north of the village. Its wheel has been broken since the flood, ' +
-    'and the miller has left for the city.',
+    'and the miller has left for the city with his wife, two sons and a cart.',
 };
 
 /** Has `LOOK_UP` run in the hub and this extension's loop, or in the page and SillyTavern's own. */
@@ -46,6 +46,6 @@ export const provideLookUp = (stage: ChatStage) =>
     schema: LOOK_UP.parameters,
   });
 
-/** About 110 tokens with its question. */
+/** About 110 tokens with its question, and no word that would bring in Seraphina's lore. */
 export const storyOf = (turn: number) =>
-  `${'She walks on through the forest, and listens to the wind in the old trees. '.repeat(5)}The path bends, and a light shows ahead of her. Reply ${turn}.`;
+  `${'She walks on through the valley, and listens to the wind in the old barns. '.repeat(5)}The path bends, and a light shows ahead of her. Reply ${turn}.`;

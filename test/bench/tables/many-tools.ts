@@ -95,8 +95,8 @@ async function definitions(run: Run, mcpServers: Record<string, object>) {
     await countTokens(stage, JSON.stringify(all)),
   ];
 
-  // The last tool is found by its name, is offered from then on, and still is in the next reply.
-  const { name } = all.at(-1).function;
+  // A tool that fits the budget is found by its name, and is still offered in the next reply.
+  const { name } = all.find((tool: object) => JSON.stringify(tool).length < 1000).function;
   await stage.converse('Find it.', { name: 'find_tools', args: { query: name } });
   await stage.converse('Again.');
   expectReply(model.offeredTools.includes(name), model.offeredTools);
