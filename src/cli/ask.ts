@@ -1,7 +1,7 @@
 // Puts a tool's question to the person at the terminal. It writes to stderr, so that stdout is only the result.
 import { createInterface } from 'node:readline/promises';
 import { Mutex } from '../base/async.js';
-import { isObject, type JsonObject } from '../base/json/values.js';
+import { isObject, listOf, recordOf, type JsonObject } from '../base/json/values.js';
 import { escapeControls, escapeToOneLine } from '../base/text/escape-controls.js';
 import type { RequestOptions } from '../protocol/hub-client.js';
 
@@ -13,7 +13,6 @@ interface Choice {
 }
 
 const textOf = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
-const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const say = (line: string): void => console.error(escapeToOneLine(line));
 
 function choicesOf(field: JsonObject): Choice[] {
@@ -102,11 +101,8 @@ export async function interview(tool: string, params: JsonObject, prompt: Prompt
   if (isLink) return { action: 'accept' };
   const { properties, required } = params.requestedSchema as JsonObject;
   const content: [string, unknown][] = [];
-  for (const [name, field] of Object.entries(isObject(properties) ? properties : {}))
-    content.push([
-      name,
-      await askField(prompt, name, isObject(field) ? field : {}, listOf(required).includes(name)),
-    ]);
+  for (const [name, field] of Object.entries(recordOf(properties)))
+    content.push([name, await askField(prompt, name, recordOf(field), listOf(required).includes(name))]);
   return { action: 'accept', content: Object.fromEntries(content) };
 }
 

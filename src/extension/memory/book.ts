@@ -1,6 +1,5 @@
 // One character's memories. Each keeps the deeds that made or unmade it, so that any of them can be taken back.
-import { isObject } from '../../base/json/values.js';
-import { listOf } from '../model/json-value.js';
+import { isObject, listOf } from '../../base/json/values.js';
 
 /** A remembering or a forgetting. One without an id is the user's, and no swipe undoes it. */
 export interface Deed {

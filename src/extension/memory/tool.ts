@@ -1,5 +1,5 @@
 // The `memory` tool: what a model is told of it, and what it is answered.
-import { isObject, parseJson } from '../../base/json/values.js';
+import { parseJson, recordOf } from '../../base/json/values.js';
 import type { ToolInfo } from '../../protocol/messages.js';
 import { argumentsToSend } from '../model/arguments.js';
 import { tidy } from './book.js';
@@ -87,7 +87,7 @@ const ACTIONS = new Map([
 /** `texts` is what the character knows. Errors are worded for the model. */
 export function answerCall(args: string, texts: readonly string[], relevance: Relevance): Answer {
   const given = parseJson(argumentsToSend(args, MEMORY_TOOL.schema));
-  const { action, text = '' } = isObject(given) ? given : {};
+  const { action, text = '' } = recordOf(given);
   const act = typeof action === 'string' && ACTIONS.get(action.trim().toLowerCase());
   const words = typeof text === 'string' ? tidy(text) : '';
   if (act && (words || act === recall)) return act(words, texts, relevance);

@@ -6,6 +6,4 @@ export function typeOf(value: unknown): JsonType {
   return Array.isArray(value) ? 'array' : (typeof value as JsonType);
 }
 
-export const listOf = (value: unknown): readonly unknown[] => (Array.isArray(value) ? value : []);
-
 export const unique = <Item>(items: readonly Item[]): Item[] => [...new Set(items)];

@@ -1,7 +1,6 @@
 // An MCP server's prompts, between a script and the hub.
-import { isObject, type JsonObject } from '../../base/json/values.js';
+import { isObject, listOf, type JsonObject } from '../../base/json/values.js';
 import { ExactJson } from './exact-json.js';
-import { listOf } from './json-value.js';
 import { renderResult } from './render-result.js';
 
 /** A prompt takes only texts, so any other value goes as it was written. `argsJson` is an object. */

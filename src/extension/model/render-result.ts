@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../base/json/values.js';
+import { isObject, stringOf, type JsonObject } from '../../base/json/values.js';
 import { withoutRepeats } from './structured-content.js';
 
 export interface RenderedResult {
@@ -16,17 +16,15 @@ const AUDIO_TYPE = /^audio\/(mpeg|mp3|mp4|aac|ogg|opus|webm|flac|wav|wave|x-wav)
 const DATA_URL = /data:([\w.+-]{1,64}\/[\w.+-]{1,128})(?:;[\w-]{1,32}=[\w-]{1,32}){0,4};base64,([\w+/=-]+)/gi;
 const NOTHING = '(The tool returned no content.)';
 
-const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');
-
 /** Keeps an image or a sound aside, and gives the words that stand for binary content in the text. */
 function binary(base64: string, declaredType: unknown, kept: Kept, uri?: unknown): string {
-  const mimeType = textOf(declaredType).split(';')[0]!.trim().toLowerCase().replace('/jpg', '/jpeg');
+  const mimeType = stringOf(declaredType).split(';')[0]!.trim().toLowerCase().replace('/jpg', '/jpeg');
   const data = base64
     .replace(/^data:[^,]*,|\s/g, '')
     .replaceAll('-', '+')
     .replaceAll('_', '/');
   const bytes = Math.floor((data.replaceAll('=', '').length * 3) / 4);
-  const details = [textOf(uri), mimeType, `${bytes} bytes`].filter(Boolean).join(', ');
+  const details = [stringOf(uri), mimeType, `${bytes} bytes`].filter(Boolean).join(', ');
   const kind = IMAGE_TYPE.test(mimeType) ? 'Image' : AUDIO_TYPE.test(mimeType) && 'Audio';
   if (!kind || bytes === 0 || /[^A-Za-z0-9+/=]/.test(data)) return `[Binary content, not shown: ${details}]`;
   if (!kept.has(data)) kept.set(data, { mimeType, label: `${kind} ${kept.size + 1}` });
@@ -36,7 +34,7 @@ function binary(base64: string, declaredType: unknown, kept: Kept, uri?: unknown
 /** The words for an MCP image, audio clip or blob; undefined for any other object. */
 function binaryBlock({ type, data, blob, mimeType, uri }: JsonObject, kept: Kept): string | undefined {
   if (typeof blob === 'string' && (uri ?? mimeType)) return binary(blob, mimeType, kept, uri);
-  const isMedia = type === 'image' || type === 'audio' || IMAGE_TYPE.test(textOf(mimeType));
+  const isMedia = type === 'image' || type === 'audio' || IMAGE_TYPE.test(stringOf(mimeType));
   return isMedia && typeof data === 'string' && mimeType ? binary(data, mimeType, kept) : undefined;
 }
 
@@ -53,14 +51,14 @@ function plain(value: unknown, kept: Kept): string {
 function resource(contents: unknown, kept: Kept, isNamed: boolean): string {
   if (!isObject(contents) || typeof contents.text !== 'string') return plain(contents, kept);
   const text = plain(contents.text, kept);
-  return isNamed ? `[Resource: ${plain(textOf(contents.uri), kept)}]\n${text}` : text;
+  return isNamed ? `[Resource: ${plain(stringOf(contents.uri), kept)}]\n${text}` : text;
 }
 
 function block(content: JsonObject, kept: Kept): string {
   if (content.type === 'text' && 'text' in content) return plain(content.text, kept);
   if (content.type === 'resource') return resource(content.resource, kept, true);
   if (content.type !== 'resource_link') return plain(content, kept);
-  const details = [content.uri, content.name, content.description].map(textOf).filter(Boolean);
+  const details = [content.uri, content.name, content.description].map(stringOf).filter(Boolean);
   return `[Resource link: ${plain(details.join(', '), kept)}]`;
 }
 

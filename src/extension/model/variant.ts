@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from '../../base/json/values.js';
-import { JSON_TYPES, listOf, typeOf, unique, type JsonType } from './json-value.js';
+import { listOf, recordOf, type JsonObject } from '../../base/json/values.js';
+import { JSON_TYPES, typeOf, unique, type JsonType } from './json-value.js';
 
 /** Stands for a part of a schema that could not be read, and so may allow anything. */
 export const UNREAD: JsonObject = { additionalProperties: true };
@@ -20,7 +20,7 @@ function allowsType({ type, nullable }: JsonObject, wanted: JsonType): boolean {
   return types.includes(wanted) || (wanted === 'number' && types.includes('integer'));
 }
 
-const propertiesOf = ({ properties }: JsonObject): JsonObject => (isObject(properties) ? properties : {});
+const propertiesOf = ({ properties }: JsonObject): JsonObject => recordOf(properties);
 const tupleOf = (part: JsonObject): readonly unknown[] => listOf(part.prefixItems ?? part.items);
 
 /**

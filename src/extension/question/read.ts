@@ -1,7 +1,6 @@
 // What a tool asks of the user, read from MCP's `elicitation/create`. A server may send anything. No DOM.
-import { isObject, type JsonObject } from '../../base/json/values.js';
+import { isObject, listOf, recordOf, stringOf, type JsonObject } from '../../base/json/values.js';
 import { t } from '../i18n/translate.js';
-import { listOf } from '../model/json-value.js';
 
 export interface Choice {
   readonly value: unknown;
@@ -42,8 +41,6 @@ const BOUNDS = {
   one: [],
 } as const;
 
-const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');
-
 function choicesOf(schema: unknown): Choice[] {
   if (!isObject(schema)) return [];
   const titles = listOf(schema.enumNames);
@@ -51,7 +48,7 @@ function choicesOf(schema: unknown): Choice[] {
   const plain = listOf(schema.enum).map((value, index) => ({ const: value, title: titles[index] }));
   return [...titled, ...plain]
     .filter((option) => ['string', 'number', 'boolean'].includes(typeof option.const))
-    .map(({ const: value, title }) => ({ value, title: textOf(title) || String(value) }));
+    .map(({ const: value, title }) => ({ value, title: stringOf(title) || String(value) }));
 }
 
 function kindOf({ type = 'string' }: JsonObject, choices: readonly Choice[]): FormField['kind'] | undefined {
@@ -75,11 +72,11 @@ function readField(name: string, schema: unknown, isRequired: boolean): FormFiel
   const [min, max] = BOUNDS[kind].map((key) => schema[key]);
   return {
     name,
-    title: textOf(schema.title) || name,
-    description: textOf(schema.description),
+    title: stringOf(schema.title) || name,
+    description: stringOf(schema.description),
     isRequired,
     kind,
-    format: kind === 'text' ? textOf(schema.format) : '',
+    format: kind === 'text' ? stringOf(schema.format) : '',
     choices,
     min: typeof min === 'number' ? min : -Infinity,
     max: typeof max === 'number' ? max : Infinity,
@@ -103,11 +100,11 @@ export function readQuestion({
   requestedSchema,
   ...params
 }: JsonObject): Question {
-  const message = textOf(params.message);
-  const url = mode === 'url' && webAddress(textOf(given));
+  const message = stringOf(params.message);
+  const url = mode === 'url' && webAddress(stringOf(given));
   if (url) return { kind: 'link', message, url };
-  const { properties, required } = isObject(requestedSchema) ? requestedSchema : {};
-  const schemas = Object.entries(isObject(properties) ? properties : {});
+  const { properties, required } = recordOf(requestedSchema);
+  const schemas = Object.entries(recordOf(properties));
   if (mode !== 'form' || schemas.length > MOST_FIELDS) return { kind: 'unanswerable', message };
   const needed = listOf(required);
   const fields = schemas.flatMap(([name, schema]) => readField(name, schema, needed.includes(name)) ?? []);

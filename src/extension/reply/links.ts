@@ -1,6 +1,5 @@
 // The resources that results link to, and the tool with which a model reads one.
-import { isObject } from '../../base/json/values.js';
-import { listOf } from '../model/json-value.js';
+import { isObject, listOf } from '../../base/json/values.js';
 import type { Definition } from './transcript.js';
 
 /** The chat keeps a call's links. */

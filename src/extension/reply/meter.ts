@@ -1,5 +1,5 @@
 // Counting the tokens of a prompt. Each count may be a request, so a prompt that plainly fits is not counted.
-import { listOf } from '../model/json-value.js';
+import { listOf } from '../../base/json/values.js';
 import { mostTokens, type CountTokens } from './cut.js';
 import { textOf } from './pieces.js';
 import type { Message } from './transcript.js';

@@ -1,5 +1,5 @@
 // A result that is too long reaches the model a page at a time. The whole text lives as long as the reply.
-import { isObject, parseJson } from '../../base/json/values.js';
+import { parseJson, recordOf } from '../../base/json/values.js';
 import { cutToShare, startInBytes, type CountTokens } from './cut.js';
 import type { Call, Definition } from './transcript.js';
 
@@ -47,7 +47,7 @@ export class Pager {
   /** Answers a call of `READ_MORE`. Without arguments, it goes on with the result that was cut last. */
   nextPage(call: Call): string {
     const args = parseJson(call.args);
-    const { result = this.cut.length, from: given } = isObject(args) ? args : {};
+    const { result = this.cut.length, from: given } = recordOf(args);
     const whole = this.cut[Number(result) - 1];
     if (!whole) throw new Error('No such result was cut in this reply. Call its tool again.');
     const from = Number(given ?? whole.readUpTo);

@@ -1,5 +1,5 @@
 // SillyTavern's finished prompt, in the pieces that may make way or get their calls back.
-import { listOf } from '../model/json-value.js';
+import { listOf } from '../../base/json/values.js';
 import { splitStory, type StoredRound } from './record.js';
 import type { Message, Round } from './transcript.js';
 

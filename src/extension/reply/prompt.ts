@@ -2,6 +2,7 @@
 import { clip } from '../../base/text/clip.js';
 import { cutToShare, mostTokens } from './cut.js';
 import type { Dialect } from './dialect.js';
+import { tell } from './loop.js';
 import { Meter, TOKENS_AN_IMAGE, type Tokenizer } from './meter.js';
 import { textOf, unfold, type Piece } from './pieces.js';
 import type { Call, Message, Round } from './transcript.js';
@@ -142,7 +143,7 @@ export class Prompt {
     const keptImages = Math.max(0, Math.floor((spare - LEAST_PAGE) / TOKENS_AN_IMAGE));
     if (last.images && last.images.length > keptImages) {
       last.images = last.images.slice(0, keptImages);
-      last.notes = [...(last.notes ?? []), 'Some images are left out, for lack of room.'];
+      tell(last, 'Some images are left out, for lack of room.');
     }
     const forText = spare - (last.images?.length ?? 0) * TOKENS_AN_IMAGE;
     return Math.max(free - images, forText / 2, Math.min(forText, LEAST_FOR_RESULTS));

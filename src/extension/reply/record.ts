@@ -1,6 +1,5 @@
 // A reply's calls as the chat keeps them, in the `extra` of its swipe. The story itself stays in `mes`.
-import { isObject, type JsonObject } from '../../base/json/values.js';
-import { listOf } from '../model/json-value.js';
+import { isObject, listOf, stringOf, type JsonObject } from '../../base/json/values.js';
 import { CALL_STATUSES, type Call, type Echo, type Media, type Round } from './transcript.js';
 
 export const RECORD_VERSION = 1;
@@ -92,14 +91,13 @@ export function splitAroundCards(story: string, places: readonly Place[]): strin
   return splitStory(story, moved);
 }
 
-const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');
-const optionalText = (value: unknown): string | undefined => textOf(value) || undefined;
+const optionalText = (value: unknown): string | undefined => stringOf(value) || undefined;
 
 /** Any other address could tell a stranger that the chat was opened, or call one of SillyTavern's routes. */
 const OWN_FILE = /^\/characters\/mcp-hub-media\/\w+\.\w+$/;
 
 const isMedia = (item: unknown): item is Media =>
-  isObject(item) && (item.type === 'image' || item.type === 'audio') && OWN_FILE.test(textOf(item.url));
+  isObject(item) && (item.type === 'image' || item.type === 'audio') && OWN_FILE.test(stringOf(item.url));
 
 const isEcho = (echo: unknown): echo is Echo =>
   isObject(echo) && typeof echo.model === 'string' && isObject(echo.fields);
@@ -107,17 +105,17 @@ const isEcho = (echo: unknown): echo is Echo =>
 function readCall(stored: JsonObject): Call {
   return {
     ...stored,
-    id: textOf(stored.id),
-    name: textOf(stored.name),
+    id: stringOf(stored.id),
+    name: stringOf(stored.name),
     tool: optionalText(stored.tool),
     title: optionalText(stored.title),
-    args: textOf(stored.args),
+    args: stringOf(stored.args),
     status: CALL_STATUSES.find((status) => status === stored.status) ?? 'failed',
-    result: textOf(stored.result),
+    result: stringOf(stored.result),
     display: optionalText(stored.display),
     media: listOf(stored.media).filter(isMedia),
-    found: listOf(stored.found).map(textOf),
-    links: Array.isArray(stored.links) ? stored.links.map(textOf) : undefined,
+    found: listOf(stored.found).map(stringOf),
+    links: Array.isArray(stored.links) ? stored.links.map(stringOf) : undefined,
     deed: optionalText(stored.deed),
   };
 }
@@ -129,7 +127,7 @@ export function readRecord(record: unknown): StoredRound[] {
     .filter(isObject)
     .map(({ at, after, calls, echo }) => ({
       at: typeof at === 'number' ? at : 0,
-      after: textOf(after).slice(-ANCHOR_LENGTH),
+      after: stringOf(after).slice(-ANCHOR_LENGTH),
       calls: listOf(calls).filter(isObject).map(readCall),
       echo: isEcho(echo) ? kept(echo) : undefined,
     }))

@@ -1,6 +1,6 @@
 // Finds tools by their names or by words, for `find_tools`.
 import MiniSearch from 'minisearch';
-import { isObject } from '../../base/json/values.js';
+import { isObject, recordOf } from '../../base/json/values.js';
 import { unique } from '../model/json-value.js';
 import { shortName } from './catalog-summary.js';
 import { searchTerms } from './search-terms.js';
@@ -17,7 +17,7 @@ const LONGEST_TEXT = 2000;
 const IDENTIFIER = /\w[_-]+\w|[a-z][A-Z]/;
 
 function parameterWords({ properties }: Definition['parameters']): string {
-  return Object.entries(isObject(properties) ? properties : {})
+  return Object.entries(recordOf(properties))
     .flatMap(([key, schema]) => (isObject(schema) ? [key, schema.description, schema.enum].flat() : key))
     .filter((word) => typeof word === 'string')
     .join(' ');

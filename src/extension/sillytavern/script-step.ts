@@ -1,6 +1,5 @@
 // What a script gets must be inert: other commands expand macros, and errors show as HTML.
-import { isObject } from '../../base/json/values.js';
-import { listOf } from '../model/json-value.js';
+import { isObject, listOf } from '../../base/json/values.js';
 import { renderResult } from '../model/render-result.js';
 import { STOPPED } from '../tools/stopping.js';
 import { onEvent } from './context.js';

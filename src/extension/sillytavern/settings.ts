@@ -1,8 +1,7 @@
 // The user's choices. They have files of their own, since every tab saves SillyTavern's settings whole.
-import { isObject, type JsonObject } from '../../base/json/values.js';
+import { isObject, listOf, recordOf, type JsonObject } from '../../base/json/values.js';
 import { randomId } from '../../protocol/hub-client.js';
 import { t } from '../i18n/translate.js';
-import { listOf } from '../model/json-value.js';
 import { context, toast } from './context.js';
 import { UserFile, type Change } from './user-files.js';
 
@@ -39,23 +38,22 @@ export const TOOLS_START_OFF = 'toolsStartOff';
 /** In SillyTavern's own settings. Version 1 kept everything there; this one says only that the files exist. */
 const MOVED_TO_FILES = 2;
 
-const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
 const namesIn = (list: unknown): string[] => listOf(list).filter((name) => typeof name === 'string');
 
 export const readSwitches = (stored: unknown): Switches => ({
-  on: namesIn(objectOf(stored).on),
-  off: namesIn(objectOf(stored).off),
+  on: namesIn(recordOf(stored).on),
+  off: namesIn(recordOf(stored).off),
 });
 
 const readEach = (stored: unknown): Record<string, Switches> =>
-  Object.fromEntries(Object.entries(objectOf(stored)).map(([key, value]) => [key, readSwitches(value)]));
+  Object.fromEntries(Object.entries(recordOf(stored)).map(([key, value]) => [key, readSwitches(value)]));
 
 const readSettings = (stored: JsonObject): Settings => ({
   installId: typeof stored.installId === 'string' ? stored.installId : '',
   global: readSwitches(stored.global),
   characters: readEach(stored.characters),
   chats: readEach(stored.chats),
-  preferences: objectOf(stored.preferences),
+  preferences: recordOf(stored.preferences),
 });
 
 const readApprovals = (stored: JsonObject): { approvals: Approval[] } => ({
@@ -63,7 +61,7 @@ const readApprovals = (stored: JsonObject): { approvals: Approval[] } => ({
 });
 
 async function createSettings(isDamaged: boolean, approvals: Files['approvals']): Promise<Partial<Settings>> {
-  const old = objectOf(context().extensionSettings.mcpHub);
+  const old = recordOf(context().extensionSettings.mcpHub);
   if (isDamaged || Number(old.version) >= MOVED_TO_FILES) {
     const text = t('Your tool switches were lost, so tools are off. Switch on those you want under MCP Hub.');
     toast('warning', text, { timeOut: 0 });
@@ -79,7 +77,7 @@ async function createSettings(isDamaged: boolean, approvals: Files['approvals'])
 
 function markAsMoved(): void {
   const { extensionSettings } = context();
-  if (Number(objectOf(extensionSettings.mcpHub).version) >= MOVED_TO_FILES) return;
+  if (Number(recordOf(extensionSettings.mcpHub).version) >= MOVED_TO_FILES) return;
   extensionSettings.mcpHub = { version: MOVED_TO_FILES };
   context().saveSettingsDebounced();
 }

@@ -1,7 +1,7 @@
 // The files that SillyTavern keeps for its user, which every tab and device shares.
 import { Mutex } from '../../base/async.js';
 import { Emitter } from '../../base/emitter.js';
-import { isObject, parseJson, type JsonObject } from '../../base/json/values.js';
+import { isObject, parseJson, recordOf, type JsonObject } from '../../base/json/values.js';
 import { context } from './context.js';
 
 const urlOf = (name: string): string => `/user/files/${name}`;
@@ -117,7 +117,7 @@ export class UserFile<Data extends object> {
     try {
       const text = await readText(this.format.name);
       const stored = parseJson(text ?? '');
-      this.stored = isObject(stored) ? stored : {};
+      this.stored = recordOf(stored);
       this.isMissing = text === undefined;
       this.damagedText = isObject(stored) ? undefined : text;
       if (!isObject(stored) && this.format.create) {

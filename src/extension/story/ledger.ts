@@ -1,9 +1,8 @@
 // Tools' states and pins, as the sum of the changes that the story on screen holds.
 // A change lies with the swipe that made it, and so comes and goes with that. Corrections, and the changes of deleted
 // messages, are "kept" by a whole message, whichever swipe it shows. All count in the order in which they were made.
-import { isObject, type JsonObject } from '../../base/json/values.js';
+import { isObject, listOf, type JsonObject } from '../../base/json/values.js';
 import { MAX_STATE_BYTES } from '../../protocol/limits.js';
-import { listOf } from '../model/json-value.js';
 import { apply, diff, isDeeperThan } from './patch.js';
 
 export interface Keeper {

@@ -1,7 +1,6 @@
 // The difference between two JSON values, which is all that a chat keeps of a change.
 // JSON Patch has no way to say that a list has shifted or that a long text has grown, and stories do both often.
-import { isObject, type JsonObject } from '../../base/json/values.js';
-import { listOf } from '../model/json-value.js';
+import { isObject, listOf, recordOf, type JsonObject } from '../../base/json/values.js';
 
 /** A stretch of the old list or text that stays. */
 type Kept = [start: number, length: number];
@@ -161,7 +160,7 @@ export function apply(old: unknown, patch: unknown, depth: number = 0): unknown 
     if (typeof patch.set !== 'object') return patch.set;
     return isDeeperThan(MAX_DEPTH, patch.set) ? old : structuredClone(patch.set);
   }
-  if (isObject(patch.keys)) return applyToObject(isObject(old) ? old : {}, patch.keys, depth + 1);
+  if (isObject(patch.keys)) return applyToObject(recordOf(old), patch.keys, depth + 1);
   if (patch.items) return applyToList(Array.isArray(old) ? old : [], listOf(patch.items), depth + 1);
   return typeof old === 'string' && old.length === patch.of ? applyToText(old, listOf(patch.text)) : old;
 }

@@ -1,5 +1,5 @@
 // The state of the starter tool `sheet` (config/tools/sheet.js), as its view shows it.
-import { isObject } from '../../base/json/values.js';
+import { isObject, recordOf } from '../../base/json/values.js';
 
 export const SHEET = 'sheet';
 
@@ -20,7 +20,7 @@ const fieldsOf = (value: unknown): [string, unknown][] => (isObject(value) ? Obj
 
 function readEntry([name, stored]: [string, unknown]): SheetEntry[] {
   if (typeof stored === 'string' || typeof stored === 'number') return [{ name, text: String(stored) }];
-  const { value, max, items } = isObject(stored) ? stored : {};
+  const { value, max, items } = recordOf(stored);
   if (typeof value === 'number' && typeof max === 'number' && max > 0) {
     return [{ name, text: `${value}/${max}`, share: Math.min(Math.max(value / max, 0), 1) }];
   }

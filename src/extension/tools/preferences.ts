@@ -1,7 +1,6 @@
 // The user's choices other than switches and approvals. They are the same in every tab and on every device.
 import type { Emitter } from '../../base/emitter.js';
-import type { JsonObject } from '../../base/json/values.js';
-import { listOf } from '../model/json-value.js';
+import { listOf, type JsonObject } from '../../base/json/values.js';
 import { DEFAULT_REPLIES_KEPT } from '../reply/expiry.js';
 import { changeSettings, files } from '../sillytavern/settings.js';
 

@@ -1,7 +1,6 @@
 // What a form asks for a tool's arguments, and the JSON that the answers make. No DOM.
-import { isObject, parseJson, type JsonObject } from '../../base/json/values.js';
+import { listOf, parseJson, recordOf, type JsonObject } from '../../base/json/values.js';
 import { t } from '../i18n/translate.js';
-import { listOf } from '../model/json-value.js';
 
 export interface ArgumentField {
   readonly name: string;
@@ -22,8 +21,8 @@ function kindOf({ type }: JsonObject): ArgumentField['kind'] {
 }
 
 export function argumentFields({ properties, required }: JsonObject): ArgumentField[] {
-  return Object.entries(isObject(properties) ? properties : {}).map(([name, value]) => {
-    const schema = isObject(value) ? value : {};
+  return Object.entries(recordOf(properties)).map(([name, value]) => {
+    const schema = recordOf(value);
     const choices = schema.type === 'boolean' ? [true, false] : listOf(schema.enum);
     return {
       name,

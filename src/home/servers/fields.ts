@@ -1,5 +1,5 @@
 // Reads the values in a server's entry. No message quotes one, since any of them may be a secret.
-import { isObject } from '../../base/json/values.js';
+import { isObject, recordOf } from '../../base/json/values.js';
 import { HubError } from '../../protocol/errors.js';
 import { likelyMeant } from '../spelling.js';
 import { ENTRY_KEYS, fieldOf, isAutoApproval, isRemark, type Field } from './keys.js';
@@ -24,7 +24,7 @@ function asBoolean(value: unknown): boolean | undefined {
 
 /** Works on a faulty entry too, so that one can be switched off. */
 export function isDisabled(entry: unknown): boolean {
-  return Object.entries(isObject(entry) ? entry : {}).some(
+  return Object.entries(recordOf(entry)).some(
     ([key, value]) =>
       (fieldOf(key) === 'disabled' && asBoolean(value) === true) ||
       (fieldOf(key) === 'enabled' && asBoolean(value) === false),

@@ -1,5 +1,5 @@
 // Turns a `server.json`, the MCP registry's description of one server, into an entry.
-import { isObject, type JsonObject } from '../../base/json/values.js';
+import { isObject, recordOf, type JsonObject } from '../../base/json/values.js';
 import { properSpelling } from '../spelling.js';
 import { invalid } from './fields.js';
 
@@ -26,7 +26,7 @@ const LAUNCHERS = new Map<string, Launcher>([
 
 /** Early versions of the format wrote `is_required` for `isRequired`. */
 const field = (object: unknown, name: string): unknown =>
-  Object.entries(isObject(object) ? object : {}).find(([key]) => properSpelling(key, [name]))?.[1];
+  Object.entries(recordOf(object)).find(([key]) => properSpelling(key, [name]))?.[1];
 
 function text(object: unknown, name: string): string | undefined {
   const value = field(object, name);

@@ -1,6 +1,5 @@
 // Mends a prompt that has calls in it, so that it gets through SillyTavern's converter and the provider takes it.
-import { isObject, parseJson, type JsonObject } from '../../../base/json/values.js';
-import { listOf } from '../../model/json-value.js';
+import { isObject, listOf, parseJson, type JsonObject } from '../../../base/json/values.js';
 import type { Message } from '../transcript.js';
 import { isBy, isVia, keepsReasoning, wireName, type Provider } from './provider.js';
 

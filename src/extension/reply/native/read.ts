@@ -1,15 +1,19 @@
 // Reads the calls in a provider's answer, in any of the four shapes that SillyTavern's server passes on.
-import { isObject, parseJson, type JsonObject } from '../../../base/json/values.js';
+import {
+  isObject,
+  listOf,
+  parseJson,
+  recordOf,
+  stringOf,
+  type JsonObject,
+} from '../../../base/json/values.js';
 import { ExactJson } from '../../model/exact-json.js';
-import { listOf } from '../../model/json-value.js';
 import type { Echo, RequestedCall } from '../transcript.js';
 import { addressOf, keepsReasoning, wireName, type Provider } from './provider.js';
 
 /** These refuse their own thinking once anything before it has changed, as the tools do after a search. */
 const BINDS_THINKING = /claude-[a-z]+-(5[.-]\d\b|[6-9])/;
 
-const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');
-const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
 const objectsOf = (value: unknown): JsonObject[] => listOf(value).filter(isObject);
 
 interface Draft {
@@ -28,7 +32,7 @@ type Block = Record<string, unknown>;
 function extend(block: Block, piece: JsonObject): void {
   for (const [key, value] of Object.entries(piece)) {
     const isJoined = ['thinking', 'text', 'summary', 'signature'].includes(key);
-    if (isJoined && typeof value === 'string') block[key] = textOf(block[key]) + value;
+    if (isJoined && typeof value === 'string') block[key] = stringOf(block[key]) + value;
     else block[key] ??= value;
   }
 }
@@ -50,20 +54,20 @@ export class NativeReader {
 
   /** Takes the data of one event of a stream, or the whole of an answer that is not streamed. */
   read(json: string): void {
-    const data = objectOf(/\d{16}/.test(json) ? this.exact.parse(json) : parseJson(json));
-    const choice = objectOf(listOf(data.choices)[0]);
-    const delta = objectOf(data.delta);
+    const data = recordOf(/\d{16}/.test(json) ? this.exact.parse(json) : parseJson(json));
+    const choice = recordOf(listOf(data.choices)[0]);
+    const delta = recordOf(data.delta);
     // Cohere's whole answer is OpenAI's without the choices.
-    this.readOpenAi(objectOf(choice.delta ?? choice.message ?? data.message));
-    const cohereCall = objectOf(delta.message).tool_calls;
+    this.readOpenAi(recordOf(choice.delta ?? choice.message ?? data.message));
+    const cohereCall = recordOf(delta.message).tool_calls;
     if (isObject(cohereCall)) this.readCallPiece(cohereCall, data.index);
 
     for (const [index, block] of objectsOf(data.content).entries()) this.readClaudeBlock(block, index);
-    if (data.type === 'content_block_start') this.readClaudeBlock(objectOf(data.content_block), data.index);
+    if (data.type === 'content_block_start') this.readClaudeBlock(recordOf(data.content_block), data.index);
     if (data.type === 'content_block_delta') this.readClaudeDelta(delta, data.index);
 
-    const content = data.responseContent ?? objectOf(listOf(data.candidates)[0]).content;
-    for (const part of objectsOf(objectOf(content).parts)) this.readGeminiPart(part);
+    const content = data.responseContent ?? recordOf(listOf(data.candidates)[0]).content;
+    for (const part of objectsOf(recordOf(content).parts)) this.readGeminiPart(part);
   }
 
   get calls(): RequestedCall[] {
@@ -101,8 +105,8 @@ export class NativeReader {
   }
 
   private readOpenAi(message: JsonObject): void {
-    this.reasoning.reasoning_content += textOf(message.reasoning_content);
-    this.reasoning.reasoning += textOf(message.reasoning);
+    this.reasoning.reasoning_content += stringOf(message.reasoning_content);
+    this.reasoning.reasoning += stringOf(message.reasoning);
     for (const detail of objectsOf(message.reasoning_details)) {
       const last = this.details.at(-1);
       const goesOn = last && last.type === detail.type && last.index === detail.index;
@@ -115,16 +119,17 @@ export class NativeReader {
   }
 
   private readCallPiece(piece: JsonObject, index: unknown): void {
-    const { name, arguments: args } = objectOf(piece.function);
+    const { name, arguments: args } = recordOf(piece.function);
     const open = this.openCalls.get(index);
     // Some give all calls one index, and some repeat the id and the name in each piece.
     const isAnother = (draft: Draft): boolean =>
       piece.id && draft.id && piece.id !== draft.id
         ? true
-        : isObject(draft.input ?? parseJson(draft.args)) && (isObject(args) || textOf(args).startsWith('{'));
+        : isObject(draft.input ?? parseJson(draft.args)) &&
+          (isObject(args) || stringOf(args).startsWith('{'));
     const draft = !open || (name && open.name && isAnother(open)) ? this.start(index) : open;
-    draft.id ||= textOf(piece.id);
-    draft.name ||= textOf(name);
+    draft.id ||= stringOf(piece.id);
+    draft.name ||= stringOf(name);
     if (typeof args === 'string') draft.args += args;
     else draft.input ??= args;
     // Gemini's signature, where it is reached as if it were OpenAI.
@@ -133,13 +138,13 @@ export class NativeReader {
 
   private readClaudeBlock(block: JsonObject, index: unknown): void {
     const { type, id, name, input } = block;
-    if (type === 'tool_use') this.start(index, { id: textOf(id), name: textOf(name), input });
+    if (type === 'tool_use') this.start(index, { id: stringOf(id), name: stringOf(name), input });
     if (type === 'thinking' || type === 'redacted_thinking') this.thinking.set(index, { ...block });
   }
 
   private readClaudeDelta(delta: JsonObject, index: unknown): void {
     const draft = this.openCalls.get(index);
-    if (draft) draft.args += textOf(delta.partial_json);
+    if (draft) draft.args += stringOf(delta.partial_json);
     const block = this.thinking.get(index);
     if (block) extend(block, delta);
   }
@@ -148,6 +153,6 @@ export class NativeReader {
     if (!isObject(functionCall)) return;
     const { id, name, args: input } = functionCall;
     const extras = signature ? { signature } : undefined;
-    this.start(undefined, { id: textOf(id), name: textOf(name), input, extras });
+    this.start(undefined, { id: stringOf(id), name: stringOf(name), input, extras });
   }
 }

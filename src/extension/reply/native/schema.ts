@@ -1,6 +1,5 @@
 // Takes out of a tool's schema what only some providers refuse. Other extensions' schemas come here as they are.
-import { isObject, type JsonObject } from '../../../base/json/values.js';
-import { listOf } from '../../model/json-value.js';
+import { isObject, listOf, type JsonObject } from '../../../base/json/values.js';
 import { describe } from '../../model/schema-notes.js';
 import { isBy, type Provider } from './provider.js';
 

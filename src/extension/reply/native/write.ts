@@ -1,6 +1,5 @@
 // Writes rounds and requests for a provider that takes native calls.
-import type { JsonObject } from '../../../base/json/values.js';
-import { listOf } from '../../model/json-value.js';
+import { listOf, type JsonObject } from '../../../base/json/values.js';
 import type { Definition, Echo, Message, Round } from '../transcript.js';
 import { IMAGE_CAPTION, lacksThinking, mendHistory } from './history.js';
 import { addressOf, isVia, keepsReasoning, wireName, type Provider } from './provider.js';

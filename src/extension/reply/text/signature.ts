@@ -1,6 +1,6 @@
 // A tool as a line in the manner of TypeScript, which models read well and which costs far less than JSON Schema.
-import { isObject, type JsonObject } from '../../../base/json/values.js';
-import { listOf, unique } from '../../model/json-value.js';
+import { isObject, listOf, recordOf, type JsonObject } from '../../../base/json/values.js';
+import { unique } from '../../model/json-value.js';
 import type { Definition } from '../transcript.js';
 
 const LIMITS = {
@@ -19,7 +19,7 @@ const oneLine = (text: unknown): string => (typeof text === 'string' ? text.repl
 const nameOf = (key: string): string => (/^[\w.$-]+$/.test(key) ? key : JSON.stringify(key));
 
 function fields({ properties, required }: JsonObject): string {
-  const written = Object.entries(isObject(properties) ? properties : {}).map(
+  const written = Object.entries(recordOf(properties)).map(
     ([key, schema]) => `${nameOf(key)}${listOf(required).includes(key) ? '' : '?'}: ${described(schema)}`,
   );
   return `{${written.join(', ')}}`;

@@ -1,7 +1,7 @@
 // Every character's memories, in one file of the user's. A lorebook would not do: old tabs save theirs whole.
 import { Mutex } from '../../../base/async.js';
 import type { Emitter } from '../../../base/emitter.js';
-import { isObject, type JsonObject } from '../../../base/json/values.js';
+import { recordOf, type JsonObject } from '../../../base/json/values.js';
 import { t } from '../../i18n/translate.js';
 import { inRenamedChat, readBook, type Book } from '../../memory/book.js';
 import { onEvent, toast } from '../context.js';
@@ -14,7 +14,7 @@ const FILE = 'mcp-hub-memories.json';
 type BooksByCard = Readonly<Record<string, Book>>;
 
 function read({ characters }: JsonObject): { characters: BooksByCard } {
-  const books = Object.entries(isObject(characters) ? characters : {});
+  const books = Object.entries(recordOf(characters));
   return { characters: Object.fromEntries(books.map(([avatar, book]) => [avatar, readBook(book)])) };
 }
 

@@ -1,6 +1,5 @@
 // Sends each round as SillyTavern would have sent the first: to its own server, with its own settings.
-import { isObject, parseJson, type JsonObject } from '../../../base/json/values.js';
-import { listOf } from '../../model/json-value.js';
+import { isObject, listOf, parseJson, type JsonObject } from '../../../base/json/values.js';
 import type { Chunk, Request } from '../../reply/conversation.js';
 import { googleSearchBody } from '../../reply/native/google-search.js';
 import type { Provider } from '../../reply/native/provider.js';

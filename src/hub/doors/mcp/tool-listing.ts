@@ -1,6 +1,6 @@
 // One tool as `tools/list` shows it. A strict client rejects the whole list if one entry breaks its rules.
 import { RawJson } from '../../../base/json/raw-json.js';
-import { isObject, type JsonObject } from '../../../base/json/values.js';
+import { isObject, recordOf, type JsonObject } from '../../../base/json/values.js';
 import type { Era } from '../../../mcp/eras.js';
 import type { Tool } from '../../core/tool.js';
 import { danglingReference, subschemasOf } from '../../schema/subschemas.js';
@@ -39,7 +39,7 @@ function inputSchema(raw: RawJson): RawJson {
     key === HEADER_KEYWORD && !isObject(value) ? undefined : value;
   const schema: unknown = JSON.parse(raw.text(), hasHeaders ? withoutHeaders : undefined);
   if (isObject(schema) && isStrict(schema)) return hasHeaders ? RawJson.of(schema) : raw;
-  return RawJson.of(madeStrict(isObject(schema) ? schema : {}));
+  return RawJson.of(madeStrict(recordOf(schema)));
 }
 
 function isPassedOn(key: string, value: unknown, era: Era): boolean {

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { removeFile } from '../../../../base/files/held.js';
-import { isObject } from '../../../../base/json/values.js';
+import { recordOf } from '../../../../base/json/values.js';
 import { readConfig } from '../../../../home/config-file.js';
 import type { Home } from '../../../../home/home.js';
 import { readText } from '../../../../home/private-file.js';
@@ -33,7 +33,7 @@ function removedServers(home: Home): WrittenServer[] {
 
 /** For a faulty entry, whose URL is known only as it is written. */
 function mayPointAt(host: string, entry: unknown): boolean {
-  return Object.entries(isObject(entry) ? entry : {}).some(
+  return Object.entries(recordOf(entry)).some(
     ([key, url]) =>
       /url$/i.test(fieldOf(key) ?? '') &&
       typeof url === 'string' &&
